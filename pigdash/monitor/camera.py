@@ -1,5 +1,6 @@
 """Runs one camera for as long as it is wanted: connects, measures, and reconnects."""
 
+import gc
 import logging
 import math
 import threading
@@ -42,7 +43,7 @@ FAULTS: dict[ViewFault, str] = {
 }
 
 _FIRST_RETRY_S, _LONGEST_RETRY_S = 0.5, 8.0
-_LATE_SHARE = 0.5  # of the time between frames, spent waiting for the CPU
+_STARVED_SHARE = 0.5  # of the time between frames, spent waiting for the CPU
 _MEASURE_EVERY = timedelta(seconds=1)
 _log = logging.getLogger(__name__)
 
@@ -103,7 +104,7 @@ class RunningCamera:
         wait_s: float = _FIRST_RETRY_S
         pipeline = intervals = None
         while not self._stopping:
-            measured_at = self.status.measured_at
+            before = self.status
             try:
                 if pipeline is None or intervals is None:
                     zones = {zone.id: zone.outline for zone in self.spec.zones}
@@ -119,7 +120,10 @@ class RunningCamera:
                 _log.exception("Camera %d failed", self.spec.id)
                 self._set("offline", "pigdash hit an error with this camera. The server's log has the details.")
                 pipeline = None
-            wait_s = _FIRST_RETRY_S if self.status.measured_at != measured_at else min(2 * wait_s, _LONGEST_RETRY_S)
+            if self.status.scene is not before.scene:
+                gc.collect()  # PyAV's decoder, with its pictures, is in a cycle that Python would leave for hours
+            measured = self.status.measured_at != before.measured_at
+            wait_s = _FIRST_RETRY_S if measured else min(2 * wait_s, _LONGEST_RETRY_S)
             self._wake.wait(None if self.status.state == "refused" else wait_s)
             self._wake.clear()
 
@@ -137,7 +141,7 @@ class RunningCamera:
 
     def _watch(self, pipeline: Pipeline, intervals: Intervals) -> None:
         feed = Feed(self._logins.frames(self.spec.address, self._wanted))
-        done_s, spent_s = -math.inf, 0.0
+        done_s, spent_s, starved = -math.inf, 0.0, False
         with closing(intervals), closing(feed.paced(self._fps)) as frames:
             for frame in frames:
                 if self._stopping:
@@ -149,7 +153,8 @@ class RunningCamera:
                 began_s, cpu_s = time.monotonic(), time.thread_time()
                 self._take(frame, now, pipeline, intervals)
                 done_s, spent_s = time.monotonic(), time.thread_time() + feed.cpu_s
-                late = done_s - began_s - (time.thread_time() - cpu_s) > _LATE_SHARE / self._fps()
+                late = starved and feed.slipped  # a slow model slips too, and taking turns would not help it
+                starved = done_s - began_s - (time.thread_time() - cpu_s) > _STARVED_SHARE / self._fps()
                 steady = done_s - before_s < 2 / DEFAULT_FPS and self._fps() == DEFAULT_FPS
                 self._turns.report(self.spec.id, late, (spent_s - spent_before_s) * DEFAULT_FPS if steady else None)
 

@@ -20,6 +20,7 @@ class Feed:
 
     def __init__(self, frames: Stream) -> None:
         self.cpu_s = 0.0  # spent on reading and decoding
+        self.slipped = False  # whether `paced` lost time over the frame before this one
         self._arrived = threading.Condition()
         self._newest: Frame | None = None
         self._failure: CameraError | None = None
@@ -39,12 +40,20 @@ class Feed:
         return frame
 
     def paced(self, fps: Callable[[], float]) -> Stream:
-        """Frames at up to `fps`, and None now and then while there are none. Closing it closes the feed."""
+        """Frames at up to `fps`, and None now and then while there are none. Closing it closes the feed.
+
+        A reader that is held up for under a frame's time catches up, so only a lasting lack of CPU costs frames.
+        """
         with closing(self):
             due_s = time.monotonic()
             while True:
-                yield self.take(timeout_s=0.25)
-                due_s = max(due_s + 1 / fps(), time.monotonic())
+                waiting = self._newest is None
+                frame = self.take(timeout_s=0.25)
+                if waiting:  # the camera set the pace, and there is nothing to catch up
+                    due_s = max(due_s, time.monotonic() - 0.5 / fps())
+                yield frame
+                due_s, earliest_s = due_s + 1 / fps(), time.monotonic() - 0.75 / fps()
+                self.slipped, due_s = due_s < earliest_s, max(due_s, earliest_s)
                 time.sleep(max(0.0, due_s - time.monotonic()))
 
     def close(self) -> None:

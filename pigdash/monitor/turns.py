@@ -46,7 +46,7 @@ class Turns:
             return (self._places.get(camera_id, 0) - self._start) % max(1, len(self._places)) < self.room
 
     def report(self, camera_id: int, late: bool, cores: float | None) -> None:
-        """After each frame: whether it had to wait for the CPU, and how many cores the camera is taking."""
+        """After each frame: whether waiting for the CPU cost it time, and how many cores the camera is taking."""
         with self._lock:
             self._frames, self._late = self._frames + 1, self._late + late
             if cores is not None:

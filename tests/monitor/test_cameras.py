@@ -1,11 +1,15 @@
 """Cameras against a real RTSP server."""
 
+import gc
 import logging
 import socket
 import threading
 import time
 from contextlib import closing
+from itertools import islice
+from types import SimpleNamespace
 
+import av
 import pytest
 
 from pigdash.herd.outline import WHOLE_PICTURE
@@ -86,6 +90,42 @@ def test_faults_2_and_4_a_camera_returns_at_another_resolution_after_a_restart(r
     cameras.run_only([])
     assert readings[0].ended_at < outage < readings[-1].started_at
     assert not any(reading.started_at <= outage <= reading.ended_at for reading in readings)
+
+
+def test_a_camera_that_keeps_dropping_out_leaves_no_decoders_behind(rtsp):
+    rtsp.publish("a", pen_frames())
+    connections = []
+
+    def drops_out(address, _):
+        connections.append(sum(type(thing) is av.container.InputContainer for thing in gc.get_objects()))
+        with closing(stream_frames(address)) as frames:
+            yield from islice(frames, 3)
+
+    gc.collect()
+    gc.disable()  # as good as so, in a server that has been up for a while
+    cameras = Supervisor([].extend, drops_out)
+    try:
+        cameras.run_only([spec(rtsp.address("a"))])
+        until(lambda: len(connections) >= 4)
+    finally:
+        gc.enable()
+        cameras.run_only([])
+    assert connections[3] <= connections[0] + 1
+
+
+@pytest.mark.parametrize(("held_up_s", "slipped", "lost_s"), [(0.0, False, 0), (0.3, False, 0), (1.0, True, 0.65)])
+def test_a_reader_that_is_held_up_briefly_catches_up(monkeypatch, held_up_s, slipped, lost_s):
+    now = [0.0]
+    clock = SimpleNamespace(monotonic=lambda: now[0], sleep=lambda seconds: now.__setitem__(0, now[0] + seconds))
+    monkeypatch.setattr(feed, "time", clock)
+    monkeypatch.setattr(Feed, "_read", lambda live, _: None)
+    monkeypatch.setattr(Feed, "take", lambda live, timeout_s: "frame")
+    live, slips = Feed(iter(())), []
+    live._newest = "frame"
+    for number, _ in enumerate(islice(live.paced(lambda: 5), 11)):
+        slips.append(live.slipped)
+        clock.sleep(held_up_s * (number == 3))
+    assert (any(slips), now[0]) == (slipped, pytest.approx(2 + lost_s))
 
 
 def test_fault_2_a_read_that_hangs_for_ever_is_given_up_and_tried_again(rtsp, monkeypatch):
