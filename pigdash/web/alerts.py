@@ -96,7 +96,7 @@ def _actions(farm: RunningFarm, alert: Alert) -> None:
                 register.acknowledge(farm, alert.id, note)
                 done("Acknowledged.")
             for name, length in _SNOOZES.items():
-                if st.form_submit_button(name, icon=":material/snooze:", help=f"Snooze for {name}"):
+                if st.form_submit_button(f"Snooze {name}"):
                     register.snooze(farm, alert.id, length)
                     done(f"Snoozed for {name}.")
 

@@ -28,7 +28,7 @@ def in_words(verdict: Verdict, units: Units, now: datetime) -> tuple[str, list[t
     """A few words for a badge, and the labelled facts behind them. All of it is plain text, not Markdown."""
     rule, floor, mass = verdict.rule, floor_unit(units), weight_unit(units)
     facts = [("Density", _sentence(verdict))]
-    if verdict.animals is not None:
+    if verdict.animals is not None and verdict.area_m2:
         facts.append(
             ("Judged on", f"{verdict.animals:,}, {'from the' if verdict.basis == BOOK else 'the'} {verdict.basis}")
         )

@@ -13,6 +13,7 @@ from pigdash.store.files import read_if_there
 from pigdash.store.tables import Pen
 from pigdash.web import charts
 from pigdash.web.components import live_board
+from pigdash.web.count.by_eye import typed_count
 from pigdash.web.settings.camera import show_remedy
 from pigdash.web.words import plain
 
@@ -23,6 +24,9 @@ def show_pen(farm: RunningFarm, pen: Pen) -> None:
             del st.query_params["pen"]
             st.rerun()
         st.header(plain(pen.label), anchor=False, width="content")
+        if farm.actor.may("count"):
+            with st.popover("Count by eye", icon=":material/visibility:"):
+                typed_count(farm, pen)
     live_board(pen.id)
     _remedies(farm, pen)
     _last_day(farm, pen)

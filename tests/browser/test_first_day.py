@@ -52,6 +52,7 @@ def add_camera(page, rtsp):
         stage.click(position={"x": x * box["width"], "y": y * box["height"]})
     press(page, "Save outline")
     expect(page.get_by_text("Saved the outline")).to_be_visible()
+    expect(page.get_by_role("link", name="Watch it on Live")).to_have_attribute("href", re.compile("pen=1$"))
 
 
 def watch_live(page):
@@ -71,6 +72,16 @@ def watch_live(page):
         until(lambda: shown.add(picture.get_attribute("src")) or len(shown) > 10)
     assert all(source.startswith("blob:") for source in shown)
     assert page.locator("img[src*='/media/']").count() == 0
+
+
+def check_camera(page):
+    page.get_by_title("North / 1").click()
+    press(page, "Count by eye")
+    fill(page, "Animals that you counted", str(PIGS))
+    press(page, "Save my count")
+    expect(page.locator(".single .state")).to_have_text("Live")
+    page.keyboard.press("Escape")
+    press(page, "All pens")
 
 
 def count_uploads(page, tmp_path):
@@ -108,6 +119,7 @@ def test_a_camera_and_a_photo_become_a_chart_that_survives_a_restart(browser, rt
 
         until(stored)
         open_page(page, "Live")
+        check_camera(page)
         server.stop()
         expect(page.get_by_text("These counts are not live")).to_be_visible()
         camera.stop()

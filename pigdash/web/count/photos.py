@@ -86,9 +86,8 @@ def _describe(draft: Unsaved, doubts: Sequence[str]) -> None:
     st.markdown(f"**{counted or in_words(draft.machine_counts)}** in {plain(found.name)}")
     notes = [f"Counted in {found.seconds:.1f} s by {plain(found.model)}."]
     if video := found.measurement:
-        notes.append(
-            f"The count is of the whole video, and likely {video.low} to {video.high}. This is its last picture."
-        )
+        likely = f", and likely {video.low} to {video.high}" * (video.low < video.high)
+        notes.append(f"The count is of the whole video{likely}. This is its last picture.")
     st.caption(" ".join(notes + [plain(doubt) for doubt in doubts if doubt.startswith("Undated")]))
     blank = ["This picture is dark or blank, so finding nothing in it means nothing."] * found.blank
     for warning in blank + [doubt for doubt in doubts if not doubt.startswith("Undated")]:

@@ -126,6 +126,9 @@ def _outlines(farm: RunningFarm, camera: Camera, pens: Sequence[Pen]) -> None:
             set_zone(farm, camera.id, pen.id, saved or as_outline(zone.outline if zone else ()), partial)
             farm.sync_cameras()
             done(f"Saved the outline of {pen.label}.")
+    if zone:
+        label, icon = "Watch it on Live", ":material/videocam:"
+        st.page_link("pages/live.py", label=label, icon=icon, query_params={"pen": str(pen.id)})
     if zone and confirmed("Remove outline", f"{camera.name} will no longer count {pen.label}.", f"remove-{key}"):
         archive_zone(farm, zone.id)
         farm.sync_cameras()

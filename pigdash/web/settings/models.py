@@ -20,7 +20,7 @@ def show(farm: RunningFarm) -> None:
         st.info("No photo has been checked yet.", width=640)
     st.subheader("2. Teach a model", anchor=False)
     st.caption("Unpack the download, and run this on any computer with pigdash's training tools:")
-    st.code("pigdash adapt FOLDER --model pig --out our-barn.onnx", language=None, width=640)
+    st.code("pigdash adapt FOLDER --model pig --out our-barn.onnx", None, wrap_lines=True, width=640)
     st.subheader("3. Add it here", anchor=False)
     own = own_models(farm)
     if own:

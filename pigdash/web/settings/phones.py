@@ -11,7 +11,9 @@ def show(farm: RunningFarm) -> None:
     if on_loopback():
         st.info("Only this computer can open pigdash now.", icon=":material/lock:")
         st.write("To let in phones on the farm's Wi-Fi, stop pigdash and start it again with this added:")
-        st.code(f"pigdash {'demo' if farm.settings.simulated else 'serve'} --host 0.0.0.0", language=None, width=640)
+        st.code(
+            f"pigdash {'demo' if farm.settings.simulated else 'serve'} --host 0.0.0.0", None, wrap_lines=True, width=640
+        )
     else:
         st.success("Phones on the farm's network can open pigdash.", icon=":material/wifi:")
     urls = network_urls()
