@@ -151,9 +151,10 @@ class RunningCamera:
                     continue
                 before_s, spent_before_s = done_s, spent_s
                 began_s, cpu_s = time.monotonic(), time.thread_time()
-                self._take(frame, now, pipeline, intervals)
+                with self._turns.core(0 if self.spec.id in self._gates else 1 / DEFAULT_FPS):
+                    self._take(frame, now, pipeline, intervals)
                 done_s, spent_s = time.monotonic(), time.thread_time() + feed.cpu_s
-                late = starved and feed.slipped  # a slow model slips too, and taking turns would not help it
+                late = starved * feed.lost_s * self._fps()  # a slow model loses time too, but turns would not help it
                 starved = done_s - began_s - (time.thread_time() - cpu_s) > _STARVED_SHARE / self._fps()
                 steady = done_s - before_s < 2 / DEFAULT_FPS and self._fps() == DEFAULT_FPS
                 self._turns.report(self.spec.id, late, (spent_s - spent_before_s) * DEFAULT_FPS if steady else None)

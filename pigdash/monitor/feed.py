@@ -20,7 +20,7 @@ class Feed:
 
     def __init__(self, frames: Stream) -> None:
         self.cpu_s = 0.0  # spent on reading and decoding
-        self.slipped = False  # whether `paced` lost time over the frame before this one
+        self.lost_s = 0.0  # by `paced`, over the frame before this one
         self._arrived = threading.Condition()
         self._newest: Frame | None = None
         self._failure: CameraError | None = None
@@ -53,7 +53,7 @@ class Feed:
                     due_s = max(due_s, time.monotonic() - 0.5 / fps())
                 yield frame
                 due_s, earliest_s = due_s + 1 / fps(), time.monotonic() - 0.75 / fps()
-                self.slipped, due_s = due_s < earliest_s, max(due_s, earliest_s)
+                self.lost_s, due_s = max(0.0, earliest_s - due_s), max(due_s, earliest_s)
                 time.sleep(max(0.0, due_s - time.monotonic()))
 
     def close(self) -> None:

@@ -7,11 +7,12 @@ import math
 import os
 import threading
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 
 BURST_S = 12.0
 _REVIEW_S = 1.0
-_TOO_LATE, _IN_TIME = 0.15, 0.03  # shares of the frames
+_TOO_LATE, _IN_TIME = 0.12, 0.04  # time lost, as a share of the time between frames
 _USABLE_SHARE = 0.85  # of the cores; the rest is for pages and the database
 _MOST_CORES = 4  # tracking holds Python's lock for part of each frame, so one process cannot fill many more
 
@@ -26,8 +27,9 @@ class Turns:
         self._costs: dict[int, float] = {}
         self._start = 0.0
         self._reviewed_s = clock()
-        self._frames = self._late = 0
+        self._frames, self._late = 0, 0.0
         self._lock = threading.Lock()
+        self._cores = threading.Semaphore(os.cpu_count() or 1)
 
     @property
     def overloaded(self) -> bool:
@@ -45,10 +47,20 @@ class Turns:
             self._review()
             return (self._places.get(camera_id, 0) - self._start) % max(1, len(self._places)) < self.room
 
-    def report(self, camera_id: int, late: bool, cores: float | None) -> None:
-        """After each frame: whether waiting for the CPU cost it time, and how many cores the camera is taking."""
+    @contextmanager
+    def core(self, wait_s: float) -> Iterator[None]:
+        """Frames queue for a core, since those that share one all finish late. A slow one holds up none for long."""
+        got = self._cores.acquire(timeout=wait_s)
+        try:
+            yield
+        finally:
+            if got:
+                self._cores.release()
+
+    def report(self, camera_id: int, late: float, cores: float | None) -> None:
+        """After each frame: the frames that waiting for the CPU has cost, and how many cores the camera takes."""
         with self._lock:
-            self._frames, self._late = self._frames + 1, self._late + late
+            self._frames, self._late = self._frames + 1, self._late + min(late, 1)
             if cores is not None:
                 self._costs[camera_id] = 0.98 * self._costs.get(camera_id, cores) + 0.02 * cores
             self._review()
@@ -68,9 +80,9 @@ class Turns:
         room = min(self.room, cameras)
         self._start = (self._start + room * passed_s / BURST_S) % max(1, cameras)
         if self._late > max(1, _TOO_LATE * self._frames):
-            room = max(1.0, 0.88 * room)
+            room = max(1.0, 0.92 * room)
         elif self._late <= _IN_TIME * self._frames:
             room += 0.5
         self.room = room if room < cameras else math.inf
         self._reviewed_s += passed_s
-        self._frames = self._late = 0
+        self._frames, self._late = 0, 0.0

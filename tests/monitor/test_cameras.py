@@ -113,8 +113,8 @@ def test_a_camera_that_keeps_dropping_out_leaves_no_decoders_behind(rtsp):
     assert connections[3] <= connections[0] + 1
 
 
-@pytest.mark.parametrize(("held_up_s", "slipped", "lost_s"), [(0.0, False, 0), (0.3, False, 0), (1.0, True, 0.65)])
-def test_a_reader_that_is_held_up_briefly_catches_up(monkeypatch, held_up_s, slipped, lost_s):
+@pytest.mark.parametrize(("held_up_s", "lost_s"), [(0.0, 0), (0.3, 0), (1.0, 0.65)])
+def test_a_reader_that_is_held_up_briefly_catches_up(monkeypatch, held_up_s, lost_s):
     now = [0.0]
     clock = SimpleNamespace(monotonic=lambda: now[0], sleep=lambda seconds: now.__setitem__(0, now[0] + seconds))
     monkeypatch.setattr(feed, "time", clock)
@@ -123,9 +123,9 @@ def test_a_reader_that_is_held_up_briefly_catches_up(monkeypatch, held_up_s, sli
     live, slips = Feed(iter(())), []
     live._newest = "frame"
     for number, _ in enumerate(islice(live.paced(lambda: 5), 11)):
-        slips.append(live.slipped)
+        slips.append(live.lost_s)
         clock.sleep(held_up_s * (number == 3))
-    assert (any(slips), now[0]) == (slipped, pytest.approx(2 + lost_s))
+    assert (sum(slips), now[0]) == pytest.approx((lost_s, 2 + lost_s))
 
 
 def test_fault_2_a_read_that_hangs_for_ever_is_given_up_and_tried_again(rtsp, monkeypatch):
