@@ -4,9 +4,10 @@ Run it with `python -m benchmarks.activity DATA`.
 """
 
 import itertools
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Iterable
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 
@@ -15,6 +16,9 @@ from benchmarks.recordings import Recording, Studio
 from benchmarks.tracking import busy_pens, matches, nursery_clips
 from pigdash.herd.activity import Activity
 from pigdash.herd.boxes import body_lengths, centres
+from pigdash.monitor.clip import Clip
+from pigdash.vision.frames import at_rate
+from pigdash.vision.video import VideoFile
 
 
 def measured(clips: Iterable[Recording], marked_only: bool = False) -> float:
@@ -28,6 +32,14 @@ def measured(clips: Iterable[Recording], marked_only: bool = False) -> float:
             activity.update(shot.time_s, tracks.tracker_id[rows], tracks.xyxy[rows])
         readings.append(activity.lengths_per_minute or 0.0)
     return float(np.mean(readings))
+
+
+def tracked(studio: Studio, path: Path, fps: float, skipped: int = 0) -> float:
+    """What `pigdash track` reads."""
+    clip = Clip(studio.detector, fps)
+    with VideoFile(path) as video:
+        deque(clip.follow(at_rate(itertools.islice(video, skipped, None), fps)), 0)
+    return clip.measure().activity or 0.0
 
 
 def measured_on_labels(clips: Iterable[Recording]) -> float:
@@ -79,16 +91,16 @@ def main() -> None:
             f"simulated, {pigs} asleep through the switch to infra-red / walking", measured([both]), measured(walking)
         )
     compare("simulated, busy pens / their truth", measured(busy_pens(studio)), labelled(busy_pens(studio)))
-    fast = studio.pen(seed + 3, 40, 25, pigs=14, awake=0.7)
-    compare("simulated, 5 / 25 frames a second", measured([fast.thinned(5)]), measured([fast]))
     for paths in real_paths(studio, 5):
         clip = degrade(paths, measure_errors(studio), 1.0, seed)
         compare(f"{paths.name}, degraded / its labels", measured([clip]), labelled([clip]))
     if studio.tuning:
         return
     for name in ("trough_hevc", "night_hevc", "barn_1080p"):
-        fast = studio.video(studio.data / "video" / f"{name}.mp4", 25)
-        compare(f"{name}, 5 / 25 frames a second", measured([fast.thinned(5)]), measured([fast]))
+        video = studio.data / "video" / f"{name}.mp4"
+        compare(f"{name}, 5 / 25 frames a second", tracked(studio, video, 5), tracked(studio, video, 25))
+        later = (f"{tracked(studio, video, 5, skipped):.2f}" for skipped in range(1, 5))
+        print(f"  at 5, starting 1 to 4 frames later: {', '.join(later)}")
     clips = nursery_clips(studio)
     for number, clip in enumerate(clips, start=1):
         compare(f"nursery clip {number}, marked pigs / their labels", measured([clip], True), labelled([clip]))

@@ -14,8 +14,9 @@ from pigdash.monitor.survey import Survey
 from pigdash.vision.detector import Detector
 from pigdash.vision.drawing import draw_gate, draw_tracks, draw_zone, to_jpeg
 from pigdash.vision.finder import Finder
-from pigdash.vision.frames import Frame
+from pigdash.vision.frames import Beat, Frame
 from pigdash.vision.tiles import MOST_ACROSS
+from pigdash.vision.tracker import Tracker
 from pigdash.vision.view import ViewFault
 from pigdash.vision.zoom import Zoom
 
@@ -58,6 +59,11 @@ class Scene:
 
 
 class Pipeline:
+    """Zones are measured on at most `DEFAULT_FPS` frames a second, so that a faster rate changes no pen's figures.
+
+    The frames in between, as for a gate, have a finder of their own, and a second tracker follows every frame.
+    """
+
     def __init__(
         self,
         detector: Detector,
@@ -66,11 +72,13 @@ class Pipeline:
         fps: float = DEFAULT_FPS,
     ) -> None:
         self.detector = detector
-        self.survey = Survey(detector.name, detector.species, detector.threshold, zones, fps)
+        self.survey = Survey(detector.name, detector.species, detector.threshold, zones, min(fps, DEFAULT_FPS))
         self.far_zones: list[int] = []  # those to search for distant animals now and then
         self._far_s = -np.inf
         self._far_counts: dict[int, int] = {}
-        self._finder = Finder(detector, self.survey.min_score, list(zones.values()))
+        self._finder, self._between = (Finder(detector, self.survey.min_score, list(zones.values())) for _ in range(2))
+        self._fps, self._beat = fps, Beat(DEFAULT_FPS)
+        self._fast_tracker: Tracker | None = None
         self._zoom = Zoom(detector)
         self._check_view = check_view
         self._trail_length = max(2, round(_TRAIL_S * fps))
@@ -84,16 +92,30 @@ class Pipeline:
             self._frame_size = frame.size
             self.survey.restart()
         zoom = self._zoom.for_frame(frame)
-        self._size = self.detector.input_size(*frame.size, zoom)
+        size = self.detector.input_size(*frame.size, zoom)
+        if size != self._size:
+            self._size, self._fast_tracker = size, None
         rgb = frame.rgb(self._size, self._scaler)
         fault = self._check_view(rgb, frame.time_s)
         if fault or not (whole or self.survey.meters):
             return Scene(frame, fault, looked_at=self._size)
-        found = self._finder.find(rgb, frame.time_s, whole, zoom)
-        scene = self._scene(frame, *self.survey.update(frame.time_s, self._size, found))
+        self._set_pace(fast=whole or self._fps > DEFAULT_FPS)
+        measured = self._beat.takes(frame) or self._fast_tracker is None
+        found = (self._finder if measured else self._between).find(rgb, frame.time_s, whole, zoom)
+        if measured:
+            tracks, zones = self.survey.update(frame.time_s, self._size, found)
+        if self._fast_tracker:
+            tracks = self._fast_tracker.update(found, frame.time_s)
+            zones = self.survey.zones_of(tracks.xyxy, self._size)
+        scene = self._scene(frame, tracks, zones)
         if self.far_zones and not whole and not 0 <= frame.time_s - self._far_s < _LOOK_FAR_S:
             self._look_far(frame)
         return scene
+
+    def _set_pace(self, fast: bool) -> None:
+        if fast != (self._fast_tracker is not None):
+            self._fast_tracker = Tracker(self.detector.threshold, self._fps) if fast else None
+            self._trails = {}
 
     def _look_far(self, frame: Frame) -> None:
         """A count must hold for two looks in a row, so that one false animal does not become the day's most seen."""

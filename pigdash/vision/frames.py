@@ -1,5 +1,6 @@
 """Decoded video frames. They stay in the decoder's format until someone needs their pixels."""
 
+import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
@@ -82,12 +83,19 @@ class Decoder:
             yield picture, self._sound
 
 
+class Beat:
+    """Picks frames at the even spacing nearest to `fps`, by their timestamps."""
+
+    def __init__(self, fps: float) -> None:
+        self._step_s = 1 / fps
+        self._previous_s = self._taken_s = -math.inf
+
+    def takes(self, frame: Frame) -> bool:
+        half_step_s, self._previous_s = (frame.time_s - self._previous_s) / 2, frame.time_s
+        if taken := frame.time_s + half_step_s > self._taken_s + self._step_s:
+            self._taken_s = frame.time_s
+        return taken
+
+
 def at_rate(frames: Iterable[Frame], fps: float) -> Iterator[Frame]:
-    """Thins frames to the even spacing nearest to `fps`, by their timestamps."""
-    previous_s = taken_s = None
-    for frame in frames:
-        half_step_s = 0.0 if previous_s is None else (frame.time_s - previous_s) / 2
-        previous_s = frame.time_s
-        if taken_s is None or frame.time_s + half_step_s > taken_s + 1 / fps:
-            taken_s = frame.time_s
-            yield frame
+    return filter(Beat(fps).takes, frames)

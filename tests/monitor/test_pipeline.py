@@ -2,6 +2,7 @@ from datetime import datetime, timedelta, timezone
 
 import av
 import cv2
+import numpy as np
 import pytest
 
 from pigdash.demo.pen import SimulatedPen
@@ -36,6 +37,21 @@ def two_pens(size):
     """Six sleeping pigs on the left, and three next door."""
     pens = [pen_frames(seed, pigs, 2, (400, 400), awake=0) for seed, pigs in ((21, 6), (22, 3))]
     return [cv2.resize(cv2.hconcat(pair), size, interpolation=cv2.INTER_AREA) for pair in zip(*pens, strict=True)]
+
+
+def test_a_faster_frame_rate_changes_no_measurement_and_still_gives_tracks_in_every_frame():
+    pen = SimulatedPen(5, 8, awake=1)
+    pictures = [pen.advance(10 + step / 15) or pen.render() for step in range(60)]
+    slow, fast = pipeline(), Pipeline(load_detector("pig", "video"), {1: WHOLE_PICTURE}, ViewCheck().update, 15)
+
+    play(slow, pictures[::3])
+    scenes = play(fast, pictures, step_s=1 / 15)
+
+    assert slow.survey.measure()[1].activity > 1
+    assert fast.survey.measure()[1].activity == pytest.approx(slow.survey.measure()[1].activity)
+    assert totals(fast) == totals(slow)
+    assert all(len(scene.tracks) >= 6 for scene in scenes[5:])
+    assert not np.array_equal(scenes[-2].tracks.xyxy, scenes[-1].tracks.xyxy)
 
 
 def test_fault_4_a_zone_leaves_out_the_neighbours_at_any_resolution():
