@@ -29,7 +29,7 @@ def training_scene(number: int) -> World:
     else:
         world = SimulatedPen(
             seed,
-            0 if rng.random() < 0.05 else rng.randint(4, rng.choice((16, 24, 40))),
+            0 if rng.random() < 0.14 else rng.randint(4, rng.choice((16, 24, 40))),
             size,
             awake=rng.choice((0.0, 0.15, 0.15, 0.4, 0.7, 1.0)),
             piling=rng.choice((0.0, 0.0, rng.random())),

@@ -16,11 +16,12 @@ from pigdash.training.evaluation import run_trial
 from pigdash.training.export import float_graph, int8_graph, with_packed_weights, write_model
 from pigdash.training.metrics import best_threshold
 from pigdash.training.networks.kinds import build_network
+from pigdash.training.networks.layers import as_batch
 from pigdash.training.networks.network import Network
 from pigdash.training.nibbles import with_nibbles
 from pigdash.training.recipe import Recipe
 from pigdash.training.size import gflops, parameters
-from pigdash.training.trainer import as_batch, load_trained
+from pigdash.training.trainer import load_trained
 from pigdash.training.weights import load_exported
 from pigdash.vision.catalog import Card, Use, find_model
 from pigdash.vision.detector import Detector
@@ -103,7 +104,7 @@ def convert(original: Original, kind: Format, train: list[Pool], val: list[Pool]
         graph, draft = float_graph(network), Path(folder, "model.onnx")
         if kind in ("int8", "int4"):
             pictures = [sampler.draw(side_px, calm=True).rgb for _ in range(_CALIBRATION_PICTURES)]
-            graph = int8_graph(graph, pictures)
+            graph = int8_graph(graph, network, pictures)
             graph = with_nibbles(graph, network, pictures) if kind == "int4" else graph
         elif kind == "packed":
             graph = with_packed_weights(graph)

@@ -75,7 +75,7 @@ class _Calibration(quantization.CalibrationDataReader):
         return next(self._feeds, None)
 
 
-def int8_graph(graph: onnx.ModelProto, pictures: list[np.ndarray]) -> onnx.ModelProto:
+def int8_graph(graph: onnx.ModelProto, network: Network, pictures: list[np.ndarray]) -> onnx.ModelProto:
     """A vision transformer's matrix products scale their inputs as they run; convolutions are calibrated on `pictures`.
 
     A transformer after a convolutional backbone computes in float, since int8 there costs DETR 9 points of AP50.
@@ -83,9 +83,9 @@ def int8_graph(graph: onnx.ModelProto, pictures: list[np.ndarray]) -> onnx.Model
     """
     settings = {"per_channel": True, "reduce_range": True, "weight_type": quantization.QuantType.QInt8}
     with tempfile.TemporaryDirectory() as folder, _quietly():
-        path, kinds = Path(folder) / "model.onnx", [node.op_type for node in graph.graph.node]
+        path = Path(folder) / "model.onnx"
         onnx.save(graph, path)
-        if "LayerNormalization" in kinds and "MaxPool" not in kinds:
+        if not network.calibrated:
             quantization.quantize_dynamic(path, path, op_types_to_quantize=["MatMul"], **settings)
         else:
             quantization.quantize_static(

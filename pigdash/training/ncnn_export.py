@@ -12,8 +12,8 @@ import torch
 
 from pigdash.errors import PigdashError
 from pigdash.training.export import Decoded
+from pigdash.training.networks.layers import as_batch
 from pigdash.training.networks.network import Network
-from pigdash.training.trainer import as_batch
 from pigdash.training.weights import folded
 from pigdash.vision.suppress import Guesses
 

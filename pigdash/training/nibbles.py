@@ -11,8 +11,8 @@ from onnx import TensorProto, helper, numpy_helper
 from sklearn.cluster import KMeans
 from torch import Tensor, nn
 
+from pigdash.training.networks.layers import as_batch
 from pigdash.training.networks.network import Network
-from pigdash.training.trainer import as_batch
 from pigdash.training.weights import folded, quantised_name
 
 _LEVELS = 16

@@ -58,11 +58,11 @@ class Muon(torch.optim.Optimizer):
                 weight.add_(update.reshape(ahead.shape).permute(0, 3, 1, 2), alpha=-size)
 
 
-def build_optimisers(network: Network, recipe: Recipe) -> list[torch.optim.Optimizer]:
+def build_optimisers(network: Network, reader: nn.Module, recipe: Recipe) -> list[torch.optim.Optimizer]:
     """Each parameter group keeps its full learning rate under `full_rate`."""
     in_backbone = set(network.backbone.parameters())
     groups: dict[tuple[bool, float], list[nn.Parameter]] = {}
-    for weight in network.parameters():
+    for weight in (*network.parameters(), *reader.parameters()):
         if weight.requires_grad:
             for_muon = weight.ndim == 4 and len(weight) >= _LEAST_MUON_ROWS and weight.shape[1] > 3
             rate = recipe.pretrained_rate if weight in in_backbone else recipe.rate

@@ -43,11 +43,13 @@ class Recipe(_Strict):
     last_crop_px: int = Field(ge=32)  # ...and of this one in its last, calmer, stretch
     zoom_range: tuple[float, float] = (0.6, 1.5)
     mosaic: float = Field(default=0.5, ge=0, le=1)
+    appearance: bool = True  # vary colour and light, and add a camera's faults
     samples: int = Field(gt=0)
     batch: int = Field(default=16, gt=1)
     rate: float = Field(default=2e-3, gt=0)
     pretrained_rate: float = Field(default=2e-3, ge=0)
     weight_decay: float = 0.05
+    hints: float = Field(default=0.0, ge=0)  # the weight of learning DINOv2's features, beside the boxes
     seed: int = 0
     packed: bool = False  # export the weights as bytes but compute in float, for a network that int8 would harm
     train: list[Source] = []

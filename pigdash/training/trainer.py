@@ -8,14 +8,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from pigdash.errors import PigdashError
 from pigdash.training.data.example import Scene
 from pigdash.training.data.sampler import Pool, Sampler, box_sizes_px
+from pigdash.training.hints import HintReader, Hints
 from pigdash.training.networks.kinds import build_network
+from pigdash.training.networks.layers import as_batch
 from pigdash.training.networks.network import Network, Targets
 from pigdash.training.optimiser import build_optimisers, fast_bfloat16, rate_share
 from pigdash.training.recipe import Recipe
@@ -33,10 +34,6 @@ class Progress:
     steps: int = 0
     cpu_s: float = 0.0
     loss: float = 0.0
-
-
-def as_batch(pictures: list[np.ndarray]) -> Tensor:
-    return torch.from_numpy(np.stack(pictures)).permute(0, 3, 1, 2).float().div_(255)
 
 
 def read_checkpoint(path: Path) -> dict[str, Any]:
@@ -77,11 +74,16 @@ class Trainer:
             settle_norms(network, as_batch([sampler.draw(recipe.crop_px).rgb for _ in range(2 * recipe.batch)]))
         self._network = network.to(self._device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
         self.average: Network = copy.deepcopy(self._network).eval()
-        self._optimisers = build_optimisers(self._network, recipe)
+        self._hints: Hints | None = None
+        self._reader: nn.Module = nn.Identity()
+        if recipe.hints:
+            self._reader = self._attach_reader()
+            self._hints = Hints(pools, recipe.side_px, run.parent / "hints", self._device)
+        self._optimisers = build_optimisers(self._network, self._reader, recipe)
         self.progress = Progress()
         if self._checkpoint.exists():
             self._resume()
-        self._sampler = Sampler(recipe, pools, seed=self.progress.steps)
+        self._sampler = Sampler(recipe, pools, self.progress.steps, self._hints.patches if self._hints else None)
         frozen = {name for name, weight in self._network.named_parameters() if not weight.requires_grad}
         self._averaged, self._current = (
             [value for name, value in part.state_dict().items() if value.is_floating_point() and name not in frozen]
@@ -115,6 +117,16 @@ class Trainer:
                 saved = time.monotonic()
         return self.average.cpu()
 
+    def _attach_reader(self) -> nn.Module:
+        """From here on, each pass of the backbone leaves its maps in `_seen`."""
+        if self.recipe.network["kind"] in ("transformer", "detr"):
+            raise PigdashError("Hints are for the small convolutional networks. Set hints = 0 in this recipe.")
+        self._seen: list[Tensor] = []
+        self._network.backbone.register_forward_hook(lambda _, __, maps: setattr(self, "_seen", maps))
+        with torch.no_grad():
+            _, middle, coarse = self.average.backbone(torch.zeros(1, 3, 64, 64, device=self._device))
+        return HintReader(middle.shape[1], coarse.shape[1]).to(self._device)
+
     def _step(self, scenes: list[Scene]) -> None:
         device, progress = self._device, self.progress
         targets = [
@@ -123,8 +135,11 @@ class Trainer:
         ]
         with torch.autocast(device.type, torch.bfloat16, enabled=fast_bfloat16(device)):
             maps = self._network(as_batch([scene.rgb for scene in scenes]).to(device))
-        loss = self._network.loss([level.float() for level in maps], targets)
+            wanted = self._hints.wanted([scene.hint_rows() for scene in scenes]) if self._hints else None
+            hint_loss = 0.0 if wanted is None else self._reader(self._seen, wanted)
+        loss = self._network.loss([level.float() for level in maps], targets) + self.recipe.hints * hint_loss
         self._network.zero_grad()
+        self._reader.zero_grad()
         loss.backward()
         if not torch.nn.utils.clip_grad_norm_(self._network.parameters(), 5.0).isfinite():
             raise PigdashError("Training has diverged. Lower the recipe's rate and start again in a new folder.")
@@ -144,6 +159,7 @@ class Trainer:
             "progress": vars(self.progress),
             "network": self._network.state_dict(),
             "average": self.average.state_dict(),
+            "reader": self._reader.state_dict(),
             "optimisers": [optimiser.state_dict() for optimiser in self._optimisers],
         }
         self._checkpoint.parent.mkdir(parents=True, exist_ok=True)
@@ -154,10 +170,11 @@ class Trainer:
     def _resume(self) -> None:
         saved = read_checkpoint(self._checkpoint)
         before = Recipe.model_validate(saved["recipe"])
-        if (before.network, before.species) != (self.recipe.network, self.recipe.species):
+        if len({(str(one.network), one.species, bool(one.hints)) for one in (before, self.recipe)}) > 1:
             raise PigdashError(f"{self._checkpoint.parent} holds a run of another network. Choose another folder.")
         self._network.load_state_dict(saved["network"])
         self.average.load_state_dict(saved["average"])
+        self._reader.load_state_dict(saved["reader"])
         for optimiser, state in zip(self._optimisers, saved["optimisers"], strict=True):
             optimiser.load_state_dict(state)
         self.progress = Progress(**saved["progress"])

@@ -28,6 +28,17 @@ def test_a_box_stays_tight_on_its_turned_animal(degrees, scale_x):
     assert scene.boxes[0] == pytest.approx([x, y, x + width, y + height], abs=1.5)
 
 
+@pytest.mark.parametrize(("degrees", "scale_x"), [(0, -1.5), (90, 0.7), (37, 1)])
+def test_a_teachers_hints_stay_on_the_animal_through_turns_and_mosaics(degrees, scale_x):
+    animal = outlined_animal()
+    animal.hints = red(animal)[1::2, 1::2].astype(np.int32)
+    views = [view_of(animal, turning(degrees, scale_x, 1), 90, 70, np.random.default_rng(seed)) for seed in range(4)]
+
+    scene = mosaic(views)
+
+    assert ((scene.hints == 1) ^ red(scene)).sum() < 0.12 * red(scene).sum()
+
+
 def test_a_mosaic_moves_boxes_with_their_quarters():
     scene = mosaic([outlined_animal() for _ in range(4)])
     assert (scene.boxes - scene.boxes[0])[:, :2].tolist() == [[0, 0], [120, 0], [0, 80], [120, 80]]

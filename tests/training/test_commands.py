@@ -4,7 +4,9 @@ import sys
 import cv2
 import numpy as np
 import pytest
+import torch
 
+from pigdash.training.networks.transformer import Dino
 from pigdash.training.own_data import read_data
 from pigdash.training.recipe import read_recipe
 from pigdash.training.trainer import Trainer
@@ -89,6 +91,23 @@ def test_an_interrupted_run_resumes_where_it_saved(toy_data, toy_recipe, tmp_pat
     Trainer(recipe, pools, tmp_path).run(report=lambda progress: steps.append(progress.steps))
 
     assert steps == [4, 5, 6]
+
+
+def test_a_student_learns_the_hints_of_a_teacher_that_looks_at_each_picture_once(
+    toy_data, toy_recipe, tmp_path, monkeypatch
+):
+    monkeypatch.setattr("pigdash.training.hints.pretrained_weights", lambda _: {"layernorm.weight": torch.ones(384)})
+    monkeypatch.setattr(Dino, "take_from_dinov2", lambda *_: None)  # an untaught teacher has features to learn too
+    recipe = read_recipe(toy_recipe).model_copy(update={"samples": 320, "hints": 4.0})
+    pools, _ = read_data(recipe, toy_data, None)
+    distances, trainer = [], Trainer(recipe, pools, tmp_path / "first")
+    trainer._reader.register_forward_hook(lambda _, __, distance: distances.append(distance.item()))
+
+    trainer.run()
+
+    assert np.mean(distances[-5:]) < 0.7 * distances[0]
+    monkeypatch.setattr(Dino, "forward", None)
+    assert Trainer(recipe, pools, tmp_path / "first").progress.share == 1
 
 
 def test_a_time_budget_replaces_the_number_of_samples(toy_data, toy_recipe, tmp_path):

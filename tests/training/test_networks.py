@@ -5,12 +5,12 @@ import torch
 from pigdash.training.conversion import describe, load_original
 from pigdash.training.export import float_graph, int8_graph, write_model
 from pigdash.training.networks.kinds import build_network
+from pigdash.training.networks.layers import as_batch
 from pigdash.training.networks.network import Targets
 from pigdash.training.nibbles import rounded, with_nibbles
 from pigdash.training.optimiser import build_optimisers, orthogonalised
 from pigdash.training.overlap import iou
 from pigdash.training.recipe import RECIPES, read_recipe
-from pigdash.training.trainer import as_batch
 from pigdash.training.weights import settle_norms
 from pigdash.vision.catalog import find_model, shipped_models
 from pigdash.vision.detector import Detector
@@ -53,7 +53,7 @@ def test_both_heads_decode_the_box_that_they_were_taught(name):
     recipe = recipe_named(name)
     network = build_network(recipe)
     batch = torch.rand(2, 3, *[2 * network.multiple_px] * 2)
-    optimisers = build_optimisers(network, recipe)
+    optimisers = build_optimisers(network, torch.nn.Identity(), recipe)
     for _ in range(30):
         network.zero_grad()
         network.loss(network(batch), [TRUTH, TRUTH]).backward()
@@ -99,7 +99,7 @@ def test_a_shipped_model_has_its_recipe_and_loads_back_for_training(name):
 
 def test_a_four_bit_export_is_smaller_counts_the_same_and_loads_back(tmp_path):
     original, pictures = load_original("pig-live", "video"), [resized(rgb, 448, 256) for rgb in pen_frames()[:6]]
-    graph = int8_graph(float_graph(original.network), pictures)
+    graph = int8_graph(float_graph(original.network), original.network, pictures)
     write_model(graph, original.card, eight := tmp_path / "eight.onnx")
 
     write_model(with_nibbles(graph, original.network, pictures), original.card, four := tmp_path / "four.onnx")

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -26,6 +27,17 @@ class Example:
     outlines: tuple[np.ndarray, ...] = ()  # (points, 2) for each box, or none at all
 
 
+class Patches(NamedTuple):
+    """Where a teacher's grid of features for one picture lies in its table."""
+
+    first: int
+    rows: int
+    columns: int
+
+    def numbers(self) -> np.ndarray:
+        return np.arange(self.first, self.first + self.rows * self.columns, dtype=np.int32).reshape(self.rows, -1)
+
+
 @dataclass
 class Scene:
     """A picture in memory with its animals. Coordinates are in pixels."""
@@ -34,3 +46,7 @@ class Scene:
     boxes: np.ndarray
     classes: np.ndarray
     outlines: tuple[np.ndarray, ...] = ()
+    hints: np.ndarray | None = None  # a grid over the picture, of row numbers in a teacher's table; 0 is none
+
+    def hint_rows(self) -> np.ndarray:
+        return np.zeros(self.rgb.shape[:2], np.int32) if self.hints is None else self.hints

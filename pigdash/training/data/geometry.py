@@ -27,25 +27,32 @@ def box_areas(boxes: np.ndarray) -> np.ndarray:
     return (boxes[:, 2] - boxes[:, 0]) * (boxes[:, 3] - boxes[:, 1])
 
 
+def _warp(linear: np.ndarray, shift: np.ndarray) -> np.ndarray:
+    """OpenCV puts pixel centres on whole numbers, and boxes put pixel corners there."""
+    return np.column_stack([linear, shift + linear @ [0.5, 0.5] - 0.5])
+
+
 def view_of(scene: Scene, linear: np.ndarray, width: int, height: int, rng: np.random.Generator) -> Scene:
     """A random width × height window on the scene after the 2×2 transform `linear`."""
     size = np.array(scene.rgb.shape[1::-1])
     window = np.array([width, height])
     slack = np.abs(np.abs(linear) @ size - window) / 2 + 0.05 * window
     shift = window / 2 + rng.uniform(-slack, slack) - linear @ (size / 2)
-    # OpenCV puts pixel centres on whole numbers, and boxes put pixel corners there.
-    matrix = np.column_stack([linear, shift + linear @ [0.5, 0.5] - 0.5])
     grey = PADDING_GREY if rng.random() < 0.7 else 0
-    rgb = cv2.warpAffine(scene.rgb, matrix, (width, height), borderValue=(grey,) * 3)
+    rgb = cv2.warpAffine(scene.rgb, _warp(linear, shift), (width, height), borderValue=(grey,) * 3)
+    hints = scene.hints
+    if hints is not None:
+        matrix = _warp(linear * (size / hints.shape[::-1]), shift)
+        hints = cv2.warpAffine(hints, matrix, (width, height), flags=cv2.INTER_NEAREST)
     if not len(scene.boxes):
-        return Scene(rgb, scene.boxes, scene.classes)
+        return Scene(rgb, scene.boxes, scene.classes, hints=hints)
     outlines = scene.outlines or [box[:2] + _ROUNDED_BOX * (box[2:] - box[:2]) for box in scene.boxes]
     moved = [outline @ linear.T + shift for outline in outlines]
     whole = np.array([[*outline.min(0), *outline.max(0)] for outline in moved], np.float32)
     boxes = whole.clip(0, [width, height, width, height]).astype(np.float32)
     kept = box_areas(boxes) > _LEAST_VISIBLE_SHARE * box_areas(whole)
     kept &= (boxes[:, 2:] - boxes[:, :2]).min(1) >= _LEAST_SIDE_PX
-    return Scene(rgb, boxes[kept], scene.classes[kept])
+    return Scene(rgb, boxes[kept], scene.classes[kept], hints=hints)
 
 
 def mosaic(quarters: list[Scene]) -> Scene:
@@ -54,4 +61,5 @@ def mosaic(quarters: list[Scene]) -> Scene:
     rgb = np.vstack([np.hstack([scene.rgb for scene in row]) for row in (quarters[:2], quarters[2:])])
     corners = np.array([[0, 0] * 2, [left, 0] * 2, [0, top] * 2, [left, top] * 2], np.float32)
     boxes = np.concatenate([scene.boxes + corner for scene, corner in zip(quarters, corners, strict=True)])
-    return Scene(rgb, boxes, np.concatenate([scene.classes for scene in quarters]))
+    hints = np.block([[scene.hint_rows() for scene in row] for row in (quarters[:2], quarters[2:])])
+    return Scene(rgb, boxes, np.concatenate([scene.classes for scene in quarters]), hints=hints)

@@ -1,7 +1,8 @@
 """Draws varied training pictures from a recipe's sources."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 
@@ -11,7 +12,7 @@ import numpy as np
 from pigdash.errors import PigdashError
 from pigdash.training.data.appearance import vary_appearance
 from pigdash.training.data.crowds import Cutout, crowd, cut_out, slatted_floor
-from pigdash.training.data.example import Example, Scene, read_picture
+from pigdash.training.data.example import Example, Patches, Scene, read_picture
 from pigdash.training.data.folders import read_folder
 from pigdash.training.data.geometry import mosaic, turning, view_of
 from pigdash.training.recipe import Recipe, Source
@@ -60,8 +61,10 @@ def load_scene(example: Example, most_side_px: float) -> Scene:
 
 
 class Sampler:
-    def __init__(self, recipe: Recipe, pools: list[Pool], seed: int) -> None:
-        self._recipe, self._pools = recipe, pools
+    def __init__(
+        self, recipe: Recipe, pools: list[Pool], seed: int, patches: Callable[[Example], Patches] | None = None
+    ) -> None:
+        self._recipe, self._pools, self._patches = recipe, pools, patches
         self._rng = np.random.default_rng([recipe.seed, seed])
         self._shares = np.array([pool.source.share for pool in pools]) / sum(pool.source.share for pool in pools)
         self._kept_px = 1.25 * recipe.side_px
@@ -76,7 +79,8 @@ class Sampler:
             scene = mosaic([self._window(*size, calm, zoom=0.8) for size in self._quarters(side_px, side_px)])
         else:
             scene = self._window(side_px, side_px, calm, zoom=1.0)
-        scene.rgb = vary_appearance(scene.rgb, self._rng, 0.4 if calm else 1.0)
+        if self._recipe.appearance:
+            scene.rgb = vary_appearance(scene.rgb, self._rng, 0.4 if calm else 1.0)
         return scene
 
     def _quarters(self, width: int, height: int) -> list[tuple[int, int]]:
@@ -94,7 +98,10 @@ class Sampler:
 
     def _view(self, index: int, width: int, height: int, calm: bool, zoom: float) -> Scene:
         rng, source = self._rng, self._pools[index].source
-        scene = self._scene(self._next(index), self._kept_px * min(1, 1.2 * source.zoom))
+        example = self._next(index)
+        scene = self._scene(example, self._kept_px * min(1, 1.2 * source.zoom))
+        if self._patches:
+            scene = replace(scene, hints=self._patches(example).numbers())
         zoom *= source.zoom * math.exp(rng.uniform(*np.log(self._recipe.zoom_range)) * (0.6 if calm else 1))
         scale = zoom * self._recipe.side_px / math.sqrt(scene.rgb.shape[0] * scene.rgb.shape[1])
         stretch = math.exp(rng.normal(0, 0.12))

@@ -20,6 +20,7 @@ class Network(nn.Module):
 
     strides: tuple[int, ...]
     multiple_px: int = 32  # the input's sides are multiples of this
+    calibrated: bool = True  # whether int8 fixes its scales beforehand, or finds them as it runs
     backbone: nn.Module
 
     def load_pretrained(self) -> None:

@@ -8,6 +8,8 @@ from torch import Tensor, nn
 from pigdash.training.networks.anchor_free import AnchorFree, head
 from pigdash.training.networks.layers import IMAGENET_STD, Conv, Residual, doubled, pretrained_weights
 
+_HEAD_START = 2.0  # the size of pretrained weights, in that of new ones
+
 
 class ResNet(nn.Module):
     """ResNet-18, or a narrower and shallower cut of it. Returns the maps at strides 8, 16 and 32."""
@@ -37,10 +39,14 @@ class ResNet(nn.Module):
             return use.topk(count).indices.sort().values
 
         def copy(layer: nn.Module, conv: str, norm: str, outputs: Tensor, inputs: Tensor) -> None:
-            state = layer.state_dict()
-            state["0.weight"].copy_(weights[f"{conv}.weight"][outputs][:, inputs])
-            for field in ("weight", "bias", "running_mean", "running_var"):
-                state[f"1.{field}"].copy_(weights[f"{norm}.{field}"][outputs])
+            """timm's weights are ten times the size of new ones, and would learn a tenth as fast, so they are shrunk.
+
+            The normalisation that follows each convolution undoes this, once it has seen a few batches.
+            """
+            state, kept = layer.state_dict(), weights[f"{conv}.weight"][outputs][:, inputs]
+            state["0.weight"].copy_(kept * (_HEAD_START * state["0.weight"].norm() / kept.norm()))
+            for field in ("weight", "bias"):
+                state[f"1.{field}"].copy_(weights[f"{norm}.{field}"][outputs] / 2)
 
         weights = {**weights, "conv1.weight": weights["conv1.weight"] / IMAGENET_STD}
         trunk = strongest("bn1", "layer1.0.conv1", self.stem.state_dict()["1.bias"].numel())

@@ -86,6 +86,7 @@ class Dino(nn.Module):
 class TransformerDetector(AnchorFree):
     strides = (7, 14, 28)
     multiple_px = 28
+    calibrated = False
 
     def __init__(self, classes: int, depth: int = 10, frozen: int = 4, neck: int = 128) -> None:
         super().__init__()
