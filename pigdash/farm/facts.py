@@ -93,11 +93,6 @@ def rule_value(rule: Rule | None, pens: Iterable[Pen]) -> Value:
     return rule.as_data() if rule else {}
 
 
-def set_area(farm: Farm, pens: Sequence[Pen], area_m2: float | None) -> None:
-    with farm.write("manage") as session:
-        change_facts(farm, session, pens, "area", area_value(area_m2))
-
-
 def set_rule(farm: Farm, pens: Sequence[Pen], rule: Rule | None) -> None:
     with farm.write("manage") as session:
         change_facts(farm, session, pens, "rule", rule_value(rule, pens))

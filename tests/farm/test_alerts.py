@@ -10,7 +10,7 @@ from pigdash.demo.replay import replay
 from pigdash.farm.alerts import animals, equipment, register, watch
 from pigdash.farm.cameras import list_zones, set_zone
 from pigdash.farm.counts import save_typed
-from pigdash.farm.facts import set_area, set_rule, set_weight
+from pigdash.farm.facts import set_rule, set_weight
 from pigdash.farm.movements import Entry, record
 from pigdash.farm.rhythms import hours_of
 from pigdash.farm.running import RunningFarm
@@ -21,7 +21,7 @@ from pigdash.herd.reading import utc_now
 from pigdash.herd.stocking import SHIPPED
 from pigdash.monitor.camera import FAULTS, CameraStatus
 from pigdash.web.tiles import look_around
-from tests.support.farms import DAY, HOUR, MINUTE, reading, series, watched_pen
+from tests.support.farms import DAY, HOUR, MINUTE, reading, series, set_area, watched_pen
 from tests.support.postgres import both_databases
 
 NOW = utc_now().replace(second=0, microsecond=0)

@@ -9,14 +9,14 @@ from typer.testing import CliRunner
 from pigdash.cli.main import app
 from pigdash.errors import PigdashError
 from pigdash.farm.book import book_counts, latest_entries
-from pigdash.farm.facts import facts_now, set_area
+from pigdash.farm.facts import facts_now
 from pigdash.farm.farm import Farm
 from pigdash.farm.imports.files import import_file
 from pigdash.farm.imports.report import Options
 from pigdash.farm.movements import Entry, record, reverse
 from pigdash.farm.pens import add_pens, list_pens
 from pigdash.herd.roles import Actor
-from tests.support.farms import utc
+from tests.support.farms import set_area, utc
 
 MOVES = """Date,Type,Barn,From,To,Number,Ticket
 2025-03-02,Arrival,Nørregård,Müller GmbH,1,1250,T-1

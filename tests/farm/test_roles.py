@@ -7,7 +7,7 @@ from pigdash.farm import cameras, stock_takes
 from pigdash.farm.alerts import delivery, register
 from pigdash.farm.counts import save_typed
 from pigdash.farm.devices import add_device
-from pigdash.farm.facts import set_area
+from pigdash.farm.facts import set_rule
 from pigdash.farm.models import add_model, farm_detector
 from pigdash.farm.movements import Entry, record
 from pigdash.farm.pens import add_pens, archive_pen
@@ -27,7 +27,7 @@ ACTIONS = {
     "take stock": (lambda farm, pen: stock_takes.start(farm, [pen], None, False), MANAGERS | {"auditor"}),
     "name the farm": (lambda farm, _: farm.change_settings("A", "UTC", "us"), MANAGERS),
     "add pens": (lambda farm, _: add_pens(farm, "South", [farm.actor.name], "pig"), MANAGERS),
-    "set an area": (lambda farm, pen: set_area(farm, [pen], 3), MANAGERS),
+    "set a rule": (lambda farm, pen: set_rule(farm, [pen], None), MANAGERS),
     "remove a pen": (lambda farm, pen: archive_pen(farm, pen.id), MANAGERS),
     "draw a zone": (lambda farm, pen: cameras.set_zone(farm, 1, pen.id, WHOLE_PICTURE), MANAGERS),
     "draw a gate": (lambda farm, _: cameras.set_gate(farm, 1, (0.5, 0, 0.5, 1)), MANAGERS),

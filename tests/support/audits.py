@@ -27,7 +27,7 @@ from pigdash.herd.stocking import SHIPPED
 from pigdash.store.tables import GateCount
 from pigdash.vision.likeness import likenesses
 from tests.support.books import arrive, leave, seen
-from tests.support.farms import DAY, HOUR, MINUTE, series, watched_pen
+from tests.support.farms import DAY, HOUR, MINUTE, series, set_area, watched_pen
 
 AUDITOR = Actor("Åse", "auditor")
 
@@ -53,7 +53,7 @@ def audited(farm):
     farm.take_in(series(sums_zone, start, now, 24, activity=1.25, moving_share=0.2))
     farm.take_in(series(cjk_zone, start, start + HOUR, 12) + series(cjk_zone, start + 90 * MINUTE, now, 12))
     pens = [sums, cjk]
-    facts.set_area(farm, pens, 1.32)
+    set_area(farm, pens, 1.32)
     facts.set_rule(farm, pens, SHIPPED["EU weaners and rearing pigs"])
     facts.set_weight(farm, pens, Weight(80, now - 2 * DAY, 1.0))
     arrive(farm, sums, 30, now - 2 * DAY)

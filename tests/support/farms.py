@@ -5,6 +5,7 @@ from datetime import datetime, timedelta, timezone
 from sqlalchemy import update
 
 from pigdash.farm.cameras import NewCamera, add_cameras, list_cameras, list_zones
+from pigdash.farm.facts import area_value, change_facts
 from pigdash.farm.pens import add_pens
 from pigdash.herd.reading import Reading
 from pigdash.store.tables import Pen, Zone
@@ -54,3 +55,8 @@ def reading(zone, at, count, length=MINUTE, species="pig", **fields):
 
 def series(zone, start, end, count, step=MINUTE, **fields):
     return [reading(zone, start + number * step, count, step, **fields) for number in range((end - start) // step)]
+
+
+def set_area(farm, pens, area_m2):
+    with farm.write("manage") as session:
+        change_facts(farm, session, pens, "area", area_value(area_m2))
