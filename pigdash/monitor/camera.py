@@ -1,6 +1,5 @@
 """Runs one camera for as long as it is wanted: connects, measures, and reconnects."""
 
-import gc
 import logging
 import math
 import threading
@@ -22,6 +21,7 @@ from pigdash.monitor.feed import Feed
 from pigdash.monitor.gate_watch import GateWatch
 from pigdash.monitor.intervals import Intervals, Sink
 from pigdash.monitor.logins import Logins
+from pigdash.monitor.memory import release_memory
 from pigdash.monitor.pipeline import DEFAULT_FPS, Pipeline, Scene
 from pigdash.monitor.spec import CameraSpec
 from pigdash.monitor.turns import Turns
@@ -121,7 +121,7 @@ class RunningCamera:
                 self._set("offline", "pigdash hit an error with this camera. The server's log has the details.")
                 pipeline = None
             if self.status.scene is not before.scene:
-                gc.collect()  # PyAV's decoder, with its pictures, is in a cycle that Python would leave for hours
+                release_memory()
             measured = self.status.measured_at != before.measured_at
             wait_s = _FIRST_RETRY_S if measured else min(2 * wait_s, _LONGEST_RETRY_S)
             self._wake.wait(None if self.status.state == "refused" else wait_s)
