@@ -87,12 +87,14 @@ def tiles(client: requests.Session, server: Server) -> dict[int, dict[str, Any]]
 
 
 def browse(client: requests.Session, server: Server, stopped: threading.Event) -> None:
-    """Asks for what Live does with twelve tiles on screen: each picture once a second, and the counts."""
+    """Asks for what Live does with twelve tiles on screen: the counts every 2 s, and pictures at the pace given."""
+    turns = itertools.cycle(range(12))
     while not stopped.is_set():
-        for tile in list(tiles(client, server).values())[:12] * 2:
-            began_s = time.monotonic()
-            client.get(f"{server.url}{tile['pictures'][0]}side=320")
-            if stopped.wait(began_s + 1 / 12 - time.monotonic()):
+        board, end_s = client.get(f"{server.url}/ui/live").json(), time.monotonic() + 2
+        shown = [tile for group in board["groups"] for tile in group["tiles"]]
+        while (began_s := time.monotonic()) < end_s:
+            client.get(f"{server.url}{shown[next(turns) % len(shown)]['pictures'][0]}side=320")
+            if stopped.wait(began_s + 1 / board["pictures_a_second"] - time.monotonic()):
                 return
 
 

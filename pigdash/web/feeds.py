@@ -3,6 +3,7 @@
 import tempfile
 import threading
 import time
+from collections import deque
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import Annotated, Any, Literal
@@ -38,7 +39,11 @@ Id = Annotated[int, Path(ge=1, lt=2**31)]
 Viewer = Annotated[RunningFarm, farm_for("view")]
 Counter = Annotated[RunningFarm, farm_for("count")]
 
+_PICTURES_A_SECOND, _EACH_AT_MOST = 30, 12  # for all browsers together, so that watching never starves the cameras
+_POLL_S = 2.0  # how often each browser asks for the counts
+
 _looking = threading.Lock()
+_polled_s: deque[float] = deque(maxlen=200)
 
 
 @app.get("/signed-in", status_code=204)
@@ -50,7 +55,10 @@ async def signed_in(_: Viewer) -> None:
 def live(farm: Viewer, pen: int | None = None) -> dict[str, Any]:
     with _looking:
         board = _board(int(time.monotonic()))
-    return board.shown(pen, hide_book=book_hidden(farm))
+        _polled_s.append(time.monotonic())
+        browsers = sum(_polled_s[-1] - at_s < 2 * _POLL_S for at_s in _polled_s) / 2
+    pace = {"pictures_a_second": min(_EACH_AT_MOST, _PICTURES_A_SECOND / browsers)}
+    return board.shown(pen, hide_book=book_hidden(farm)) | pace
 
 
 @lru_cache(maxsize=1)

@@ -124,3 +124,9 @@ def test_the_first_account_takes_the_one_time_link_and_guessing_is_slowed(tmp_pa
         assert answers[:5] == [401] * 5
         assert 429 in answers[5:]
     assert PASSWORD.encode() not in b"".join(file.read_bytes() for file in server.folder.glob("pigdash.db*"))
+
+
+def test_many_browsers_share_one_allowance_of_pictures(server):
+    client = server.client()
+    paces = [client.get(f"{server.url}/ui/live").json()["pictures_a_second"] for _ in range(20)]
+    assert paces[-1] < paces[0] <= 12

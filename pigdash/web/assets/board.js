@@ -1,6 +1,5 @@
 // Live's tiles. They poll the server themselves, and only the pictures on screen are fetched.
 const COUNTS_EVERY_MS = 2000;
-const PICTURES_PER_SECOND = 12;
 const FASTEST_MS = 200;
 const MANY = 24;
 
@@ -138,7 +137,7 @@ export default function ({ parentElement, data, setTriggerValue }) {
   async function pollPictures() {
     while (running) {
       const moving = [...onScreen].filter((frame) => frame.moving).length;
-      const gap = Math.max(FASTEST_MS, (1000 * moving) / PICTURES_PER_SECOND);
+      const gap = Math.max(FASTEST_MS, (1000 * moving) / (latest?.pictures_a_second ?? 1));
       const wait = (frame) => (frame.moving ? gap : frame.firstChild.hidden ? 3000 : 30000);
       const due = [...onScreen].filter((frame) => !frame.busy && performance.now() - frame.fetchedAt >= wait(frame));
       const frame = document.hidden ? null : due.sort((a, b) => a.fetchedAt - b.fetchedAt)[0];
