@@ -13,10 +13,11 @@ Kind = Literal[
 STILL_FOR = timedelta(hours=3)
 COMES_BACK_WITHIN = timedelta(hours=2)  # a trouble that returns this soon is the same event
 
-# What each kind is called, and how closely its findings must begin to be taken for one event.
+# What each kind is called, and how closely its findings must begin to be taken for one event. A change of activity
+# can show in one pen in the afternoon, and in its neighbours only after the night.
 KINDS: dict[Kind, tuple[str, timedelta]] = {
-    "activity low": ("Less active than usual", timedelta(hours=12)),
-    "activity high": ("More active than usual", timedelta(hours=12)),
+    "activity low": ("Less active than usual", timedelta(hours=18)),
+    "activity high": ("More active than usual", timedelta(hours=18)),
     "still": ("An animal has not moved", timedelta(0)),
     "count falls": ("The count has fallen", timedelta(hours=2)),
     "count rises": ("The count has risen", timedelta(hours=2)),

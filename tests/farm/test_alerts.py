@@ -1,6 +1,6 @@
 """Alerts, raised by the real rules from simulated readings."""
 
-from datetime import timedelta, timezone
+from datetime import datetime, timedelta, timezone
 
 import pytest
 
@@ -62,7 +62,9 @@ def test_each_event_is_one_alert_and_a_healthy_pen_has_none(farm):
     assert (fall.seen[:10], fall.expected[:3]) == ("20 counted", "23,")
 
 
-def test_a_shared_cause_is_one_alert_and_a_gap_is_no_fall(farm):
+def test_a_shared_cause_is_one_alert_and_a_gap_is_no_fall(farm, monkeypatch):
+    # At this moment, one pen is noticed half a day before the others.
+    monkeypatch.setitem(globals(), "NOW", datetime(2027, 1, 2, 10, 46, tzinfo=timezone.utc))
     alerts = tell(farm, [Story(20, outages=((2.0, 1.5),), listless=(0.9, 0))] * 3)
     assert alerts == [("No usable picture: 3 cameras", False), ("Less active than usual: 3 pens in North", True)]
 

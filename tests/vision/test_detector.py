@@ -127,12 +127,12 @@ def test_running_a_model_needs_no_training_library():
     assert "onnxruntime" in modules and not {"torch", "onnx"} & set(modules)
 
 
-@pytest.mark.parametrize(("name", "most_error"), [("pig", 0.15), ("pig-live", 0.2)])
-def test_real_pens_are_counted(shared, name, most_error):
-    photos = sorted((shared / "pigs/images/val").iterdir())[::25]
+@pytest.mark.parametrize(("name", "every"), [("pig", 25), ("pig-live", 1)])
+def test_real_pens_are_counted(shared, name, every):
+    photos = sorted((shared / "pigs/images/val").iterdir())[::every]
     true = np.array([len((shared / f"pigs/labels/val/{path.stem}.txt").read_text().splitlines()) for path in photos])
     counted = [len(load_detector(name).detect(read_photo(path).rgb)) for path in photos]
-    assert np.abs(counted - true).sum() / true.sum() < most_error
+    assert np.abs(counted - true).sum() / true.sum() < 0.15
 
 
 @pytest.mark.parametrize("species", ["cattle", "horse", "sheep"])
