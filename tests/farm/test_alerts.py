@@ -27,6 +27,12 @@ from tests.support.postgres import both_databases
 NOW = utc_now().replace(second=0, microsecond=0)
 
 
+@pytest.fixture
+def fixed_moment(monkeypatch):
+    """The moment seeds the readings. At this one, one slowing pen is noticed half a day before its neighbours."""
+    monkeypatch.setitem(globals(), "NOW", datetime(2027, 1, 2, 10, 46, tzinfo=timezone.utc))
+
+
 def tell(farm, stories, days=9, watched_days=3):
     """Gives each story to a pen, a new one if there are too few. Returns the alerts as they stand at the end."""
     readings = []
@@ -51,7 +57,7 @@ def look(farm, now):
 
 
 @both_databases
-def test_each_event_is_one_alert_and_a_healthy_pen_has_none(farm):
+def test_each_event_is_one_alert_and_a_healthy_pen_has_none(farm, fixed_moment):
     stories = [Story(20), Story(20, listless=(1.5, 0)), Story(20, motionless=(2.5, 2)), Story(20, lost=((0.4, 3),))]
     assert sorted(tell(farm, stories)) == [
         ("An animal has not moved: North / 2", False),
@@ -62,9 +68,7 @@ def test_each_event_is_one_alert_and_a_healthy_pen_has_none(farm):
     assert (fall.seen[:10], fall.expected[:3]) == ("20 counted", "23,")
 
 
-def test_a_shared_cause_is_one_alert_and_a_gap_is_no_fall(farm, monkeypatch):
-    # At this moment, one pen is noticed half a day before the others.
-    monkeypatch.setitem(globals(), "NOW", datetime(2027, 1, 2, 10, 46, tzinfo=timezone.utc))
+def test_a_shared_cause_is_one_alert_and_a_gap_is_no_fall(farm, fixed_moment):
     alerts = tell(farm, [Story(20, outages=((2.0, 1.5),), listless=(0.9, 0))] * 3)
     assert alerts == [("No usable picture: 3 cameras", False), ("Less active than usual: 3 pens in North", True)]
 
