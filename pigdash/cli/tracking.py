@@ -10,7 +10,7 @@ import typer
 
 from pigdash.cli.terminal import AsJson, CpuOnly, Data, Model, PenName, complain, need_server, progress_bar, say
 from pigdash.errors import PigdashError
-from pigdash.herd.species import in_words
+from pigdash.herd.species import in_words, likely_range
 
 if TYPE_CHECKING:
     from pigdash.herd.gates import Line
@@ -140,7 +140,7 @@ def _report(name: str, clip: "Clip", as_json: bool, complete: bool) -> None:
     result |= {"headcount": sum(seen.headcount.values()), "counts": seen.headcount, "low": seen.low, "high": seen.high}
     result |= {"activity": seen.activity, "moving_share": seen.moving_share, "complete": complete}
     looked_at = f"{clip.frames} frames, {clip.seconds:.0f} s"
-    lines = [f"{name}: {in_words(seen.headcount)}, likely {seen.low} to {seen.high} ({looked_at})"]
+    lines = [f"{name}: {in_words(seen.headcount)}{likely_range(seen.low, seen.high)} ({looked_at})"]
     if seen.activity is not None:
         lines.append(f"Activity: {seen.activity:.1f} body lengths per animal per minute")
     if clip.gate:

@@ -19,3 +19,8 @@ def in_words(counts: dict[Species, int]) -> str:
     shown = {species: count for species, count in counts.items() if count or len(counts) == 1}
     parts = [f"{count:,} {species if count == 1 else PLURALS[species]}" for species, count in shown.items()]
     return ", ".join(parts) or "0 animals"
+
+
+def likely_range(low: int, high: int) -> str:
+    """To follow a count. A range of one number says nothing, and is left out."""
+    return f", likely {low} to {high}" if low < high else ""

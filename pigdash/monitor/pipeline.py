@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import supervision as sv
@@ -58,11 +60,15 @@ class Scene:
         return self._jpegs[long_side, zone, gate]
 
 
-class Pipeline:
-    """Zones are measured on at most `DEFAULT_FPS` frames a second, so that a faster rate changes no pen's figures.
+class _FullRate(NamedTuple):
+    """For a rate above that at which zones are measured, as at a gate."""
 
-    The frames in between, as for a gate, have a finder of their own, and a second tracker follows every frame.
-    """
+    finder: Finder  # of the frames that are not measured
+    tracker: Tracker  # of every frame
+
+
+class Pipeline:
+    """Zones are measured on at most `DEFAULT_FPS` frames a second, so that a faster rate changes no pen's figures."""
 
     def __init__(
         self,
@@ -76,9 +82,10 @@ class Pipeline:
         self.far_zones: list[int] = []  # those to search for distant animals now and then
         self._far_s = -np.inf
         self._far_counts: dict[int, int] = {}
-        self._finder, self._between = (Finder(detector, self.survey.min_score, list(zones.values())) for _ in range(2))
+        self._new_finder = partial(Finder, detector, self.survey.min_score, list(zones.values()))
+        self._finder = self._new_finder()
         self._fps, self._beat = fps, Beat(DEFAULT_FPS)
-        self._fast_tracker: Tracker | None = None
+        self._full_rate: _FullRate | None = None
         self._zoom = Zoom(detector)
         self._check_view = check_view
         self._trail_length = max(2, round(_TRAIL_S * fps))
@@ -94,18 +101,19 @@ class Pipeline:
         zoom = self._zoom.for_frame(frame)
         size = self.detector.input_size(*frame.size, zoom)
         if size != self._size:
-            self._size, self._fast_tracker = size, None
+            self._size, self._full_rate = size, None
         rgb = frame.rgb(self._size, self._scaler)
         fault = self._check_view(rgb, frame.time_s)
         if fault or not (whole or self.survey.meters):
             return Scene(frame, fault, looked_at=self._size)
         self._set_pace(fast=whole or self._fps > DEFAULT_FPS)
-        measured = self._beat.takes(frame) or self._fast_tracker is None
-        found = (self._finder if measured else self._between).find(rgb, frame.time_s, whole, zoom)
-        if measured:
+        if self._beat.takes(frame) or not self._full_rate:
+            found = self._finder.find(rgb, frame.time_s, whole, zoom)
             tracks, zones = self.survey.update(frame.time_s, self._size, found)
-        if self._fast_tracker:
-            tracks = self._fast_tracker.update(found, frame.time_s)
+        else:
+            found = self._full_rate.finder.find(rgb, frame.time_s, whole, zoom)
+        if self._full_rate:
+            tracks = self._full_rate.tracker.update(found, frame.time_s)
             zones = self.survey.zones_of(tracks.xyxy, self._size)
         scene = self._scene(frame, tracks, zones)
         if self.far_zones and not whole and not 0 <= frame.time_s - self._far_s < _LOOK_FAR_S:
@@ -113,9 +121,10 @@ class Pipeline:
         return scene
 
     def _set_pace(self, fast: bool) -> None:
-        if fast != (self._fast_tracker is not None):
-            self._fast_tracker = Tracker(self.detector.threshold, self._fps) if fast else None
-            self._trails = {}
+        if fast != (self._full_rate is not None):
+            self._full_rate, self._trails = None, {}
+            if fast:
+                self._full_rate = _FullRate(self._new_finder(), Tracker(self.detector.threshold, self._fps))
 
     def _look_far(self, frame: Frame) -> None:
         """A count must hold for two looks in a row, so that one false animal does not become the day's most seen."""

@@ -5,6 +5,8 @@ A training picture then carries a map of row numbers through every move and turn
 """
 
 import hashlib
+from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -15,13 +17,12 @@ from torch import Tensor, nn
 from pigdash.training.data.example import Example, Patches, read_picture
 from pigdash.training.data.sampler import Pool
 from pigdash.training.networks.layers import Conv, as_batch, doubled, pretrained_weights
-from pigdash.training.networks.transformer import Dino
+from pigdash.training.networks.transformer import PATCH_PX, Dino
 from pigdash.training.optimiser import fast_bfloat16
 from pigdash.vision.networks import fitted_size, resized
 
 _WIDTH = 64  # the leading principal components of the teacher's features
-_PATCH_PX = 14
-_TEACHER_ZOOM = _PATCH_PX / 16  # so that a patch is about one cell of the student's stride 16
+_TEACHER_ZOOM = PATCH_PX / 16  # so that a patch is about one cell of the student's stride 16
 _FITTED_PATCHES = 60_000
 
 
@@ -33,15 +34,11 @@ class Hints:
         for pool in pools:
             for example in pool.examples:
                 zooms[example.path] = max(pool.source.zoom, zooms.get(example.path, 0))
-        self._device, self._folder, self._teacher = device, folder, Dino(12, 12).to(device).eval()
-        weights = pretrained_weights("facebook/dinov2-small")
-        self._teacher.take_from_dinov2(weights)
-        self._gain = weights["layernorm.weight"].to(device)
+        self._device, teacher = device, cache(lambda: _Teacher(device))
         files = {
-            path: self._answer(path, round(side_px * _TEACHER_ZOOM * min(1, zoom)))
+            path: _answer(teacher, path, round(side_px * _TEACHER_ZOOM * min(1, zoom)), folder)
             for path, zoom in track(zooms.items(), "Asking the teacher", transient=True)
         }
-        del self._teacher
         mean, axes = _principal_axes(list(files.values()))
         parts, self._patches, first = [torch.zeros(1, _WIDTH, dtype=torch.float16)], {}, 1  # row 0 says nothing
         for path, file in files.items():
@@ -59,20 +56,31 @@ class Hints:
         picked = self._table[torch.from_numpy(np.stack([numbers[4::8, 4::8] for numbers in rows])).long()]
         return nn.functional.avg_pool2d(picked.to(self._device).permute(0, 3, 1, 2).float(), 2)
 
+
+class _Teacher:
+    def __init__(self, device: torch.device) -> None:
+        self._device, self._dino = device, Dino(12, 12).to(device).eval()
+        weights = pretrained_weights("facebook/dinov2-small")
+        self._dino.take_from_dinov2(weights)
+        self._gain = weights["layernorm.weight"].to(device)
+
     @torch.no_grad()
-    def _answer(self, path: Path, side_px: int) -> Path:
-        file = self._folder / f"{hashlib.sha256(path.read_bytes()).hexdigest()[:20]}-{side_px}.npy"
-        if not file.exists():
-            rgb = read_picture(path)
-            size = fitted_size(rgb.shape[1], rgb.shape[0], side_px, _PATCH_PX)
-            small = resized(rgb, *(max(1, round(side / _PATCH_PX)) * _PATCH_PX for side in size))
-            with torch.autocast(self._device.type, torch.bfloat16, enabled=fast_bfloat16(self._device)):
-                taps = self._teacher(as_batch([small]).to(self._device))
-            last = taps[0, -len(self._gain) :].permute(1, 2, 0) * self._gain
-            self._folder.mkdir(parents=True, exist_ok=True)
-            np.save(file.with_suffix(".part.npy"), last.half().cpu().numpy())
-            file.with_suffix(".part.npy").replace(file)
-        return file
+    def features(self, rgb: np.ndarray, side_px: int) -> np.ndarray:
+        """(rows, columns, features) of the last block."""
+        size = fitted_size(rgb.shape[1], rgb.shape[0], side_px, PATCH_PX)
+        small = resized(rgb, *(max(1, round(side / PATCH_PX)) * PATCH_PX for side in size))
+        with torch.autocast(self._device.type, torch.bfloat16, enabled=fast_bfloat16(self._device)):
+            taps = self._dino(as_batch([small]).to(self._device))
+        return (taps[0, -len(self._gain) :].permute(1, 2, 0) * self._gain).half().cpu().numpy()
+
+
+def _answer(teacher: Callable[[], _Teacher], path: Path, side_px: int, folder: Path) -> Path:
+    file = folder / f"{hashlib.sha256(path.read_bytes()).hexdigest()[:20]}-{side_px}.npy"
+    if not file.exists():
+        folder.mkdir(parents=True, exist_ok=True)
+        np.save(file.with_suffix(".part.npy"), teacher().features(read_picture(path), side_px))
+        file.with_suffix(".part.npy").replace(file)
+    return file
 
 
 def _principal_axes(files: list[Path]) -> tuple[Tensor, Tensor]:

@@ -119,7 +119,7 @@ class Trainer:
 
     def _attach_reader(self) -> nn.Module:
         """From here on, each pass of the backbone leaves its maps in `_seen`."""
-        if self.recipe.network["kind"] in ("transformer", "detr"):
+        if not self._network.takes_hints:
             raise PigdashError("Hints are for the small convolutional networks. Set hints = 0 in this recipe.")
         self._seen: list[Tensor] = []
         self._network.backbone.register_forward_hook(lambda _, __, maps: setattr(self, "_seen", maps))
@@ -169,8 +169,8 @@ class Trainer:
 
     def _resume(self) -> None:
         saved = read_checkpoint(self._checkpoint)
-        before = Recipe.model_validate(saved["recipe"])
-        if len({(str(one.network), one.species, bool(one.hints)) for one in (before, self.recipe)}) > 1:
+        before, now = Recipe.model_validate(saved["recipe"]), self.recipe
+        if (before.network, before.species, bool(before.hints)) != (now.network, now.species, bool(now.hints)):
             raise PigdashError(f"{self._checkpoint.parent} holds a run of another network. Choose another folder.")
         self._network.load_state_dict(saved["network"])
         self.average.load_state_dict(saved["average"])

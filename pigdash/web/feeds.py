@@ -57,7 +57,7 @@ def live(farm: Viewer, pen: int | None = None) -> dict[str, Any]:
         board = _board(int(time.monotonic()))
         _polled_s.append(time.monotonic())
         browsers = sum(_polled_s[-1] - at_s < 2 * _POLL_S for at_s in _polled_s) / 2
-    pace = {"pictures_a_second": min(_EACH_AT_MOST, _PICTURES_A_SECOND / browsers)}
+    pace = {"counts_every_s": _POLL_S, "pictures_a_second": min(_EACH_AT_MOST, _PICTURES_A_SECOND / browsers)}
     return board.shown(pen, hide_book=book_hidden(farm)) | pace
 
 

@@ -24,12 +24,12 @@ from pigdash.web.tiles import look_around
 from tests.support.farms import DAY, HOUR, MINUTE, reading, series, set_area, watched_pen
 from tests.support.postgres import both_databases
 
-NOW = utc_now().replace(second=0, microsecond=0)
+NOW = datetime(2025, 3, 4, 10, 46, tzinfo=timezone.utc)  # it seeds the simulated readings
 
 
 @pytest.fixture
-def fixed_moment(monkeypatch):
-    """The moment seeds the readings. At this one, one slowing pen is noticed half a day before its neighbours."""
+def awkward_moment(monkeypatch):
+    """At this moment, one slowing pen is noticed half a day before its neighbours."""
     monkeypatch.setitem(globals(), "NOW", datetime(2027, 1, 2, 10, 46, tzinfo=timezone.utc))
 
 
@@ -57,7 +57,7 @@ def look(farm, now):
 
 
 @both_databases
-def test_each_event_is_one_alert_and_a_healthy_pen_has_none(farm, fixed_moment):
+def test_each_event_is_one_alert_and_a_healthy_pen_has_none(farm, awkward_moment):
     stories = [Story(20), Story(20, listless=(1.5, 0)), Story(20, motionless=(2.5, 2)), Story(20, lost=((0.4, 3),))]
     assert sorted(tell(farm, stories)) == [
         ("An animal has not moved: North / 2", False),
@@ -68,7 +68,7 @@ def test_each_event_is_one_alert_and_a_healthy_pen_has_none(farm, fixed_moment):
     assert (fall.seen[:10], fall.expected[:3]) == ("20 counted", "23,")
 
 
-def test_a_shared_cause_is_one_alert_and_a_gap_is_no_fall(farm, fixed_moment):
+def test_a_shared_cause_is_one_alert_and_a_gap_is_no_fall(farm, awkward_moment):
     alerts = tell(farm, [Story(20, outages=((2.0, 1.5),), listless=(0.9, 0))] * 3)
     assert alerts == [("No usable picture: 3 cameras", False), ("Less active than usual: 3 pens in North", True)]
 
@@ -103,22 +103,22 @@ def test_a_herd_that_walks_out_of_view_raises_nothing_and_shows_the_most_seen(fa
     farm.take_in(
         [reading(zone, NOW + DAY - 2 * MINUTE, 31, species="sheep"), reading(zone, NOW + DAY, 0, species="sheep")]
     )
-    farm.change_settings("Farm", "Etc/GMT-6" if NOW.hour in (23, 0) else "UTC", "metric")
+    farm.change_settings("Farm", "UTC", "metric")
     with RunningFarm(farm.folder) as running:
         tile = look_around(running, NOW + DAY + 2 * MINUTE).shown(pen.id)["groups"][0]["tiles"][0]
     assert (tile["count"], tile["age"]) == ("31", "Most seen today, last seen 3 min ago")
 
 
 def test_only_a_checked_camera_leaves_the_book_and_only_by_its_whole_range(farm):
-    pen, zone = watched_pen(farm)
-    record(farm, Entry("opening", 25, None, pen.id, NOW - 9 * DAY))
-    farm.take_in(series(zone, NOW - 2 * DAY, NOW, 20, 5 * MINUTE))
-    assert look(farm, NOW) == []
+    (pen, zone), now = watched_pen(farm), utc_now().replace(second=0, microsecond=0)
+    record(farm, Entry("opening", 25, None, pen.id, now - 9 * DAY))
+    farm.take_in(series(zone, now - 2 * DAY, now, 20, 5 * MINUTE))
+    assert look(farm, now) == []
     save_typed(farm, pen, 25)  # five in a blind corner
-    assert look(farm, NOW) == []
+    assert look(farm, now) == []
     set_zone(farm, zone.camera_id, pen.id, WHOLE_PICTURE)
     save_typed(farm, pen, 21)
-    assert look(farm, NOW) == [("The count has left the book: North / 1", True)]
+    assert look(farm, now) == [("The count has left the book: North / 1", True)]
     assert register.ongoing(farm)[f"count {pen.id}"].seen == "20 counted, likely 20 to 21."
 
 
@@ -127,7 +127,7 @@ def test_overstocking_by_the_book_alerts_once_across_a_restart_with_a_badge(farm
     record(farm, Entry("opening", 25, None, pen.id, NOW - DAY))
     set_area(farm, [pen], 13.2)
     set_rule(farm, [pen], SHIPPED["EU weaners and rearing pigs"])
-    set_weight(farm, [pen], Weight(80, NOW - HOUR, 0))
+    set_weight(farm, [pen], Weight(80, utc_now() - HOUR, 0))
     for _ in range(2):
         with RunningFarm(farm.folder) as running:
             watch.every_minute(running)

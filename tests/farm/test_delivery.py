@@ -98,6 +98,15 @@ def test_quiet_hours_hold_an_alert_and_the_summary_comes_once_a_day(running, inb
     ].replace("\r", "")
 
 
+def test_a_pen_that_joins_an_alert_long_after_its_message_is_told_of(running, inbox):
+    delivery.set_hours(running, None, None, None)
+    for pen, minutes in enumerate((0, 30, 600, 601)):
+        raise_alert(running, NOON + minutes * MINUTE, f"North / {pen}", "activity low")
+        delivery.deliver(running, NOON + (minutes + 5) * MINUTE)
+    assert titles(inbox) == ["Less active than usual: North / 0", "Less active than usual: 3 pens in North"]
+    assert len(register.open_alerts(running)) == 1
+
+
 def test_a_snoozed_alert_comes_back_and_an_acknowledged_one_does_not(running, inbox):
     delivery.set_hours(running, None, None, None)
     now = utc_now()

@@ -106,7 +106,7 @@ def test_a_student_learns_the_hints_of_a_teacher_that_looks_at_each_picture_once
     trainer.run()
 
     assert np.mean(distances[-5:]) < 0.7 * distances[0]
-    monkeypatch.setattr(Dino, "forward", None)
+    monkeypatch.setattr(Dino, "__init__", None)
     assert Trainer(recipe, pools, tmp_path / "first").progress.share == 1
 
 

@@ -16,6 +16,7 @@ from pigdash.herd import count_change, rhythm
 from pigdash.herd.alerts import STILL_FOR, Finding, Kind, Verdicts
 from pigdash.herd.calibration import Check, allow_for_checks
 from pigdash.herd.density import BOOK, Verdict
+from pigdash.herd.species import likely_range
 from pigdash.store.readings import latest_of_zones
 from pigdash.store.tables import Pen
 
@@ -124,7 +125,7 @@ def _count(
     counts = np.where(past.whole[:, column], past.headcount[:, column], np.nan)
     low, high = float(past.low[recent].min()), float(past.high[recent].max())
     known = allow_for_checks(math.floor(low + 0.2), math.ceil(high - 0.2), checks)
-    seen = f"{counts[-1]:.0f} counted" + (f", likely {known.low} to {known.high}." if known.low < known.high else ".")
+    seen = f"{counts[-1]:.0f} counted{likely_range(known.low, known.high)}."
     if books[0] is not None:
         booked = [book or 0 for book in books[:2]]
         if known.wholly_below(min(booked)) or known.wholly_above(max(booked)):

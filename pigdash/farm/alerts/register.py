@@ -14,6 +14,7 @@ from pigdash.herd.reading import utc_now
 from pigdash.store.tables import Alert, Message, Recipient
 
 _GATHER = timedelta(seconds=90)  # a message waits this long for others that share its cause
+_TOLD_AGAIN_AFTER = timedelta(hours=2)  # a pen that joins an alert later than this after its message is news
 
 
 def findings_of(alert: Alert) -> list[Finding]:
@@ -43,7 +44,7 @@ def ongoing(farm: Farm) -> dict[str, Finding]:
 
 def apply(farm: Farm, verdicts: Verdicts, now: datetime) -> list[Alert]:
     """Brings the alerts into line with the verdicts. Returns those that are new."""
-    new = []
+    new, joined = [], set()
     with farm.db.write() as session:
         recent = or_(Alert.resolved_at.is_(None), Alert.resolved_at > now - COMES_BACK_WITHIN)
         alerts = {
@@ -57,13 +58,15 @@ def apply(farm: Farm, verdicts: Verdicts, now: datetime) -> list[Alert]:
             if home is None:
                 home = Alert(kind=finding.kind, circle=finding.circle, began_at=finding.since, opened_at=now)
                 new.append(home)
+            elif home not in new and all(old.subject != finding.subject for old in alerts[home]):
+                joined.add(home)
             alerts[home] = [*(old for old in alerts.get(home, []) if old.subject != finding.subject), finding]
         for alert, findings in alerts.items():
             alert.findings = [finding.model_dump(mode="json") for finding in findings]
             alert.resolved_at = (alert.resolved_at or now) if all(found.cleared for found in findings) else None
         session.add_all(new)
         session.flush()
-        for alert in new:
+        for alert in new + [alert for alert in joined if not _just_announced(session, alert, now)]:
             _announce(session, alert, now + _GATHER)
     return new
 
@@ -94,6 +97,11 @@ def _home(finding: Finding, alerts: dict[Alert, list[Finding]], now: datetime) -
                 return alert
     waiting = (alert for alert in alerts if needs_attention(alert, now))
     return next((alert for alert in waiting if same_event(finding, alert.kind, alert.circle, alert.began_at)), None)
+
+
+def _just_announced(session: Session, alert: Alert, now: datetime) -> bool:
+    fresh = or_(Message.due_at.is_not(None), Message.sent_at > now - _TOLD_AGAIN_AFTER)
+    return session.scalar(select(Message.id).where(Message.alert_id == alert.id, fresh)) is not None
 
 
 def _announce(session: Session, alert: Alert, due_at: datetime) -> None:

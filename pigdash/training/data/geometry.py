@@ -61,5 +61,7 @@ def mosaic(quarters: list[Scene]) -> Scene:
     rgb = np.vstack([np.hstack([scene.rgb for scene in row]) for row in (quarters[:2], quarters[2:])])
     corners = np.array([[0, 0] * 2, [left, 0] * 2, [0, top] * 2, [left, top] * 2], np.float32)
     boxes = np.concatenate([scene.boxes + corner for scene, corner in zip(quarters, corners, strict=True)])
-    hints = np.block([[scene.hint_rows() for scene in row] for row in (quarters[:2], quarters[2:])])
+    hints = None
+    if any(scene.hints is not None for scene in quarters):
+        hints = np.block([[scene.hint_rows() for scene in row] for row in (quarters[:2], quarters[2:])])
     return Scene(rgb, boxes, np.concatenate([scene.classes for scene in quarters]), hints=hints)

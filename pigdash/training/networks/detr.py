@@ -92,6 +92,8 @@ class Layer(nn.Module):
 class Detr(Network):
     """`forward` returns 100 boxes in pixels, and their logits for each COCO class. `depth` is the decoder's."""
 
+    takes_hints = False
+
     def __init__(self, classes: int = len(COCO_CLASSES), depth: int = 6) -> None:
         super().__init__()
         if classes != len(COCO_CLASSES):

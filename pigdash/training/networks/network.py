@@ -21,6 +21,7 @@ class Network(nn.Module):
     strides: tuple[int, ...]
     multiple_px: int = 32  # the input's sides are multiples of this
     calibrated: bool = True  # whether int8 fixes its scales beforehand, or finds them as it runs
+    takes_hints: bool = True  # whether the backbone gives maps at strides 8, 16 and 32
     backbone: nn.Module
 
     def load_pretrained(self) -> None:

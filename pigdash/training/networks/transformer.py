@@ -8,7 +8,7 @@ from pigdash.training.networks.layers import IMAGENET_MEAN, IMAGENET_STD, Conv, 
 
 _WIDTH = 384
 _HEADS = 6
-_PATCH_PX = 14
+PATCH_PX = 14
 _GRID = 37  # DINOv2 learnt its positions on this many patches a side
 _TAPS = 4
 
@@ -49,7 +49,7 @@ class Dino(nn.Module):
 
     def __init__(self, depth: int, frozen: int) -> None:
         super().__init__()
-        self.patches = nn.Conv2d(3, _WIDTH, _PATCH_PX, _PATCH_PX).requires_grad_(False)
+        self.patches = nn.Conv2d(3, _WIDTH, PATCH_PX, PATCH_PX).requires_grad_(False)
         self.summary = nn.Parameter(torch.zeros(1, 1, _WIDTH), requires_grad=False)
         self.positions = nn.Parameter(torch.zeros(1, _WIDTH, _GRID, _GRID), requires_grad=False)
         self.blocks = nn.ModuleList(Block().requires_grad_(index >= frozen) for index in range(depth))
@@ -87,6 +87,7 @@ class TransformerDetector(AnchorFree):
     strides = (7, 14, 28)
     multiple_px = 28
     calibrated = False
+    takes_hints = False
 
     def __init__(self, classes: int, depth: int = 10, frozen: int = 4, neck: int = 128) -> None:
         super().__init__()

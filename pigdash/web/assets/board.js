@@ -1,5 +1,5 @@
 // Live's tiles. They poll the server themselves, and only the pictures on screen are fetched.
-const COUNTS_EVERY_MS = 2000;
+const RETRY_MS = 1000;
 const FASTEST_MS = 200;
 const MANY = 24;
 
@@ -119,7 +119,7 @@ export default function ({ parentElement, data, setTriggerValue }) {
         }
         root.querySelector(".lost").hidden = !root.classList.contains("cut-off");
       }
-      await pause(document.hidden ? 250 : COUNTS_EVERY_MS);
+      await pause(document.hidden ? 250 : latest ? 1000 * latest.counts_every_s : RETRY_MS);
     }
   }
 

@@ -6,6 +6,7 @@ from pigdash.farm.comparing import Comparison, FarmComparison, compare
 from pigdash.farm.live import pens_now
 from pigdash.farm.running import RunningFarm
 from pigdash.herd.reading import utc_now
+from pigdash.herd.species import likely_range
 from pigdash.web.book import recording
 from pigdash.web.book.inputs import signed, table_height
 from pigdash.web.words import ago
@@ -49,8 +50,7 @@ def _against(comparison: FarmComparison) -> None:
 def _row(pen: Comparison) -> dict[str, object]:
     count, source = pen.count, "No fresh count"
     if count:
-        source = f"{count.basis.capitalize()}, {ago(utc_now() - count.at)}"
-        source += f"; likely {count.low} to {count.high}" * (count.low != count.high)
+        source = f"{count.basis.capitalize()}, {ago(utc_now() - count.at)}{likely_range(count.low, count.high)}"
         source += f"; book {signed(pen.moved_since)} since" * bool(pen.moved_since)
     return {
         "Pen": pen.pen.label + " (removed)" * bool(pen.pen.archived_at),

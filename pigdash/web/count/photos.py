@@ -13,7 +13,7 @@ from pigdash.farm.flags import flags
 from pigdash.farm.pens import list_pens
 from pigdash.farm.running import RunningFarm
 from pigdash.herd.outline import MAX_CORNERS
-from pigdash.herd.species import default_model, in_words
+from pigdash.herd.species import default_model, in_words, likely_range
 from pigdash.store.tables import Pen
 from pigdash.web.components import component, image
 from pigdash.web.count.intake import count_again, take_uploads
@@ -86,8 +86,7 @@ def _describe(draft: Unsaved, doubts: Sequence[str]) -> None:
     st.markdown(f"**{counted or in_words(draft.machine_counts)}** in {plain(found.name)}")
     notes = [f"Counted in {found.seconds:.1f} s by {plain(found.model)}."]
     if video := found.measurement:
-        likely = f", and likely {video.low} to {video.high}" * (video.low < video.high)
-        notes.append(f"The count is of the whole video{likely}. This is its last picture.")
+        notes.append(f"The count is of the whole video{likely_range(video.low, video.high)}. This is its last picture.")
     st.caption(" ".join(notes + [plain(doubt) for doubt in doubts if doubt.startswith("Undated")]))
     blank = ["This picture is dark or blank, so finding nothing in it means nothing."] * found.blank
     for warning in blank + [doubt for doubt in doubts if not doubt.startswith("Undated")]:
