@@ -20,14 +20,18 @@ def rate_share(progress: float) -> float:
 
 
 def orthogonalised(matrix: Tensor) -> Tensor:
-    """The matrix with every singular value brought near 1, by five Newton–Schulz steps (Jordan and others, 2024)."""
+    """The matrix with every singular value brought near 1, by five Newton–Schulz steps (Jordan and others, 2024).
+
+    The steps work on the small square product of the matrix with itself, and are applied to the matrix only once.
+    """
     if matrix.shape[0] > matrix.shape[1]:
         return orthogonalised(matrix.T).T
-    x = (matrix / (matrix.norm() + 1e-7)).to(torch.bfloat16 if fast_bfloat16(matrix.device) else torch.float32)
+    x, identity = matrix / (matrix.norm() + 1e-7), torch.eye(len(matrix), device=matrix.device)
+    square, whole = x @ x.T, identity
     for _ in range(5):
-        square = x @ x.T
-        x = 3.4445 * x + (-4.775 * square + 2.0315 * square @ square) @ x
-    return x
+        step = 3.4445 * identity - 4.775 * square + 2.0315 * square @ square
+        square, whole = step @ square @ step, step @ whole
+    return whole @ x
 
 
 def fast_bfloat16(device: torch.device) -> bool:

@@ -113,7 +113,7 @@ def test_a_four_bit_export_is_smaller_counts_the_same_and_loads_back(tmp_path):
 
 
 def test_muon_evens_out_singular_values():
-    values = torch.linalg.svdvals(orthogonalised(torch.randn(16, 48) * torch.linspace(0.1, 1, 16)[:, None]).float())
+    values = torch.linalg.svdvals(orthogonalised(torch.randn(16, 48) * torch.linspace(0.1, 1, 16)[:, None]))
     assert values.min() > 0.6 and values.max() < 1.25
 
 
