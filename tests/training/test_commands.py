@@ -54,6 +54,13 @@ def test_the_ncnn_files_find_the_same_animal(pigdash, toy_data, toy_run, tmp_pat
     assert np.abs(boxes - guesses.boxes[guesses.best.argmax()]).max(1).min() < 2
 
 
+def test_detr_converts_to_ncnn(pigdash, toy_data, tmp_path):
+    result = pigdash("convert", "grazing-live", toy_data, "--format", "ncnn", "--out", tmp_path / "grazing")
+
+    assert result.exit_code == 0, result.output
+    assert (tmp_path / "grazing.bin").stat().st_size > 50e6
+
+
 def test_adapt_keeps_a_model_that_learnt_the_new_farm(pigdash, toy_run, draw_folder, tmp_path):
     farm = draw_folder(tmp_path / "farm", {"frames": 8}, coat=(25, 20, 20), floor=190)
     later = draw_folder(tmp_path / "later", {"frames": 20}, coat=(25, 20, 20), floor=190)

@@ -131,7 +131,8 @@ class Detr(Network):
         return [torch.cat([centre - size / 2, centre + size / 2], 2) * sides_px, self.kinds(state)]
 
     def decode(self, maps: list[Tensor]) -> tuple[Tensor, Tensor]:
-        return maps[0], maps[1].softmax(2)[..., list(COCO_CLASSES.values())]
+        chances = maps[1].softmax(2)  # sliced, because NCNN cannot index by a list
+        return maps[0], torch.cat([chances[..., index : index + 1] for index in COCO_CLASSES.values()], 2)
 
     def loss(self, maps: list[Tensor], targets: list[Targets]) -> Tensor:
         """Each animal teaches the one guess that fits it best. The others may be any of COCO's other classes."""
