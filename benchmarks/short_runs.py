@@ -90,9 +90,12 @@ def recipes(context: typer.Context, names: list[str]) -> None:
 def levers(context: typer.Context, names: Annotated[list[str] | None, typer.Argument()] = None) -> None:
     data, made, runs = context.obj
     left_out = read_folder(data / "pigs", "train", ("pig",), prefix=LEFT_OUT)
+    empty = read_folder(data / "empty", "test", ("pig",), empty=True)
     for name in names or LEVERS:
         detector, val = trained(LEVERS[name](stranger_to_barn(_LEVER_SAMPLES)), data, made, runs / f"lever-{name}")
-        print(f"{name}: val {figures(detector, val)}; {LEFT_OUT} {figures(detector, left_out)}", flush=True)
+        fooled = summarise(run_trial(detector, empty).outcomes, detector.threshold)["with_false_animal"]
+        print(f"{name}: val {figures(detector, val)}; {LEFT_OUT} {figures(detector, left_out)}", end="; ")
+        print(f"a false pig in {fooled} of {len(empty)} empty pictures", flush=True)
 
 
 @app.command()
