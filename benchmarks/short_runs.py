@@ -51,7 +51,7 @@ LEVERS: dict[str, Callable[[Recipe], Recipe]] = {
     "another-seed": lambda recipe: recipe.model_copy(update={"seed": 1}),
     "hints": lambda recipe: recipe.model_copy(update={"hints": 4.0}),
     "not-pretrained": lambda recipe: recipe.model_copy(update={"pretrained": False}),
-    "no-appearance": lambda recipe: recipe.model_copy(update={"appearance": False}),
+    "no-appearance": lambda recipe: recipe.model_copy(update={"appearance": 0.0}),
     "no-made-views": lambda recipe: without(recipe, lambda source: source.crowds or source.made),
     "no-empty": lambda recipe: without(recipe, lambda source: source.empty),
 }

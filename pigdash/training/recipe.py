@@ -43,7 +43,7 @@ class Recipe(_Strict):
     last_crop_px: int = Field(ge=32)  # ...and of this one in its last, calmer, stretch
     zoom_range: tuple[float, float] = (0.6, 1.5)
     mosaic: float = Field(default=0.5, ge=0, le=1)
-    appearance: bool = True  # vary colour and light, and add a camera's faults
+    appearance: float = Field(default=1.0, ge=0, le=1)  # the share of crops given other light and a camera's faults
     samples: int = Field(gt=0)
     batch: int = Field(default=16, gt=1)
     rate: float = Field(default=2e-3, gt=0)

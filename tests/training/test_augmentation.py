@@ -68,3 +68,11 @@ def test_one_seed_draws_the_same_pictures(toy_recipe, toy_data):
     pools, _ = read_data(recipe, toy_data, None)
     first, again, other = (Sampler(recipe, pools, seed).draw(64).rgb for seed in (0, 0, 1))
     assert (first == again).all() and (first != other).any()
+
+
+@pytest.mark.parametrize("share", [0, 0.4, 1])
+def test_the_recipe_says_what_share_of_pictures_changes_its_look(share, toy_recipe, toy_data, monkeypatch):
+    monkeypatch.setattr("pigdash.training.data.sampler.vary_appearance", lambda rgb, *_: 0 * rgb)
+    recipe = read_recipe(toy_recipe).model_copy(update={"appearance": share})
+    sampler = Sampler(recipe, read_data(recipe, toy_data, None)[0], 0)
+    assert np.mean([not sampler.draw(64).rgb.any() for _ in range(200)]) == pytest.approx(share, abs=0.1)

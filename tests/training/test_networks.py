@@ -67,6 +67,17 @@ def test_both_heads_decode_the_box_that_they_were_taught(name):
     assert iou(boxes[0, scores[0, :, 0].argmax()], TRUTH.boxes[0]) > 0.6
 
 
+def test_one_false_animal_in_an_empty_picture_costs_more_than_many_faint_guesses():
+    network, nothing = build_network(read_recipe("pig-live")), Targets(TRUTH.boxes[:0], TRUTH.classes[:0])
+
+    def loss(cells, score):
+        maps = [torch.full((1, 5, side, side), -20.0) for side in (8, 4, 2)]
+        maps[0][0, 4].view(-1)[:cells] = torch.logit(torch.tensor(score))
+        return network.loss(maps, [nothing])
+
+    assert loss(1, 0.5) > 2 * loss(60, 0.05) > 0
+
+
 @pytest.mark.parametrize("name", ["pig", "pig-fasternet", "grazing-eyolo", "grazing-live"])
 def test_an_export_runs_at_another_size_and_loads_back(name, tmp_path):
     recipe = recipe_named(name).model_copy(update={"side_px": 64})

@@ -79,7 +79,7 @@ class Sampler:
             scene = mosaic([self._window(*size, calm, zoom=0.8) for size in self._quarters(side_px, side_px)])
         else:
             scene = self._window(side_px, side_px, calm, zoom=1.0)
-        if self._recipe.appearance:
+        if self._rng.random() < self._recipe.appearance:
             scene.rgb = vary_appearance(scene.rgb, self._rng, 0.4 if calm else 1.0)
         return scene
 
