@@ -43,13 +43,15 @@ def stranger_to_barn(samples: int) -> Recipe:
     """`pig-live`'s network and its publishers' pictures, with one camera kept out of training and of the threshold."""
     recipe = without(read_recipe("pig-live"), lambda source: source.prefix == LEFT_OUT)
     val = [Source(folder="pigs", split="val", prefix=prefix) for prefix in ("photo", "dense")]
-    return recipe.model_copy(update={"val": val, "samples": samples, "hints": 0.0})
+    plain = {"hints": 0.0, "false_weight": 0.0, "appearance": 1.0, "mosaic": 0.4, "seed": 0, "card": {}}
+    return recipe.model_copy(update={"val": val, "samples": samples, **plain})
 
 
 LEVERS: dict[str, Callable[[Recipe], Recipe]] = {
     "base": lambda recipe: recipe,
     "another-seed": lambda recipe: recipe.model_copy(update={"seed": 1}),
     "hints": lambda recipe: recipe.model_copy(update={"hints": 4.0}),
+    "false-weight": lambda recipe: recipe.model_copy(update={"false_weight": 0.4}),
     "not-pretrained": lambda recipe: recipe.model_copy(update={"pretrained": False}),
     "no-appearance": lambda recipe: recipe.model_copy(update={"appearance": 0.0}),
     "no-made-views": lambda recipe: without(recipe, lambda source: source.crowds or source.made),

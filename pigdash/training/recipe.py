@@ -50,6 +50,7 @@ class Recipe(_Strict):
     pretrained_rate: float = Field(default=2e-3, ge=0)
     weight_decay: float = 0.05
     hints: float = Field(default=0.0, ge=0)  # the weight of learning DINOv2's features, beside the boxes
+    false_weight: float = Field(default=0.0, ge=0)  # the weight of the highest score in a crop without animals
     seed: int = 0
     packed: bool = False  # export the weights as bytes but compute in float, for a network that int8 would harm
     train: list[Source] = []

@@ -17,7 +17,7 @@ from pigdash.training.data.sampler import Pool, Sampler, box_sizes_px
 from pigdash.training.hints import HintReader, Hints
 from pigdash.training.networks.kinds import build_network
 from pigdash.training.networks.layers import as_batch
-from pigdash.training.networks.network import Network, Targets
+from pigdash.training.networks.network import Network, Targets, false_animal_loss
 from pigdash.training.optimiser import build_optimisers, fast_bfloat16, rate_share
 from pigdash.training.recipe import Recipe
 from pigdash.training.weights import settle_norms
@@ -137,7 +137,10 @@ class Trainer:
             maps = self._network(as_batch([scene.rgb for scene in scenes]).to(device))
             wanted = self._hints.wanted([scene.hint_rows() for scene in scenes]) if self._hints else None
             hint_loss = 0.0 if wanted is None else self._reader(self._seen, wanted)
-        loss = self._network.loss([level.float() for level in maps], targets) + self.recipe.hints * hint_loss
+        maps = [level.float() for level in maps]
+        loss = self._network.loss(maps, targets) + self.recipe.hints * hint_loss
+        if self.recipe.false_weight:
+            loss = loss + self.recipe.false_weight * false_animal_loss(self._network.decode(maps)[1], targets)
         self._network.zero_grad()
         self._reader.zero_grad()
         loss.backward()

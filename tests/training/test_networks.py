@@ -6,7 +6,7 @@ from pigdash.training.conversion import describe, load_original
 from pigdash.training.export import float_graph, int8_graph, write_model
 from pigdash.training.networks.kinds import build_network
 from pigdash.training.networks.layers import as_batch
-from pigdash.training.networks.network import Targets
+from pigdash.training.networks.network import Targets, false_animal_loss
 from pigdash.training.nibbles import rounded, with_nibbles
 from pigdash.training.optimiser import build_optimisers, orthogonalised
 from pigdash.training.overlap import iou
@@ -42,7 +42,8 @@ def test_every_recipe_builds_a_network_whose_loss_reaches_its_backbone(name):
     side_px = 2 * network.multiple_px
     nothing = Targets(TRUTH.boxes[:0], TRUTH.classes[:0])
 
-    network.loss(network(torch.rand(2, 3, side_px, side_px)), [TRUTH, nothing]).backward()
+    maps = network(torch.rand(2, 3, side_px, side_px))
+    (network.loss(maps, [TRUTH, nothing]) + false_animal_loss(network.decode(maps)[1], [TRUTH, nothing])).backward()
 
     gradients = [weight.grad for weight in network.backbone.parameters() if weight.requires_grad]
     assert all(gradient.isfinite().all() for gradient in gradients) and gradients[0].any()
@@ -67,15 +68,11 @@ def test_both_heads_decode_the_box_that_they_were_taught(name):
     assert iou(boxes[0, scores[0, :, 0].argmax()], TRUTH.boxes[0]) > 0.6
 
 
-def test_one_false_animal_in_an_empty_picture_costs_more_than_many_faint_guesses():
-    network, nothing = build_network(read_recipe("pig-live")), Targets(TRUTH.boxes[:0], TRUTH.classes[:0])
-
-    def loss(cells, score):
-        maps = [torch.full((1, 5, side, side), -20.0) for side in (8, 4, 2)]
-        maps[0][0, 4].view(-1)[:cells] = torch.logit(torch.tensor(score))
-        return network.loss(maps, [nothing])
-
-    assert loss(1, 0.5) > 2 * loss(60, 0.05) > 0
+def test_only_the_highest_score_of_an_empty_picture_counts_as_a_false_animal():
+    scores = torch.tensor([[[0.9], [0.8]], [[0.5], [0.3]]])
+    nothing = Targets(TRUTH.boxes[:0], TRUTH.classes[:0])
+    assert false_animal_loss(scores, [TRUTH, nothing]) == pytest.approx(np.log(2) / 2)
+    assert false_animal_loss(scores, [TRUTH, TRUTH]) == 0
 
 
 @pytest.mark.parametrize("name", ["pig", "pig-fasternet", "grazing-eyolo", "grazing-live"])

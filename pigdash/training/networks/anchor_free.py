@@ -9,7 +9,6 @@ from pigdash.training.overlap import eiou_loss, iou
 
 _CELLS_PER_ANIMAL = 10
 _BOX_WEIGHT = 2.5
-_FALSE_WEIGHT = 12.0
 _USUAL_REACH_CELLS = 2.5
 
 
@@ -41,17 +40,13 @@ class AnchorFree(Network):
     def loss(self, maps: list[Tensor], targets: list[Targets]) -> Tensor:
         boxes, logits, centres = self._unpack(maps)
         wanted = torch.zeros_like(logits)
-        box_loss = false_loss = boxes.new_zeros(())
+        box_loss = boxes.new_zeros(())
         for picture, truth in enumerate(targets):
             if len(truth.boxes):
                 cells, animals, quality = assign(boxes[picture], logits[picture].sigmoid(), centres, truth)
                 wanted[picture, cells, truth.classes[animals]] = quality
                 box_loss = box_loss + (eiou_loss(boxes[picture, cells], truth.boxes[animals]) * quality).sum()
-            else:
-                # One false animal spoils a count, yet it is only a cell or two among thousands.
-                false_loss = false_loss + nn.functional.softplus(logits[picture].max())
         score_loss = nn.functional.binary_cross_entropy_with_logits(logits, wanted, reduction="sum")
-        score_loss = score_loss + _FALSE_WEIGHT * false_loss
         return (score_loss + _BOX_WEIGHT * box_loss) / wanted.sum().clamp(min=2 * len(targets))
 
 
