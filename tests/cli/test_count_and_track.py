@@ -39,7 +39,7 @@ def test_count_gives_boxes_in_pixels_of_the_upright_original(tmp_path):
 
 
 def test_min_score_lists_more_and_counts_the_same(tmp_path):
-    pen_photo(pigs=24).save(tmp_path / "a.png")
+    pen_photo(pigs=24).reduce(10).save(tmp_path / "a.png")  # coarse, so that some boxes are doubtful
     usual, more, fewer = (
         json.loads(pigdash("count", tmp_path, "--json", *extra).stdout)
         for extra in ([], ["--min-score", 0.001], ["--min-score", 1])
